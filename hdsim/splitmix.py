@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .jit import kernel
 
 Keys = NDArray[np.uint64]
+ONE = np.float64(1).view(np.uint64)
 
 
 def new_keys(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Keys:
@@ -17,9 +18,15 @@ def new_keys(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Keys:
 
 
 @kernel
+def skipped(key: np.uint64, count: int) -> np.uint64:
+    """The key of the same stream without its first `count` words."""
+    return key + np.uint64(count) * np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
 def word(key: np.uint64, index: int) -> np.uint64:
     """64 random bits."""
-    z = key + np.uint64(index) * np.uint64(0x9E3779B97F4A7C15)
+    z = skipped(key, index)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))
@@ -28,4 +35,5 @@ def word(key: np.uint64, index: int) -> np.uint64:
 @kernel
 def uniform(key: np.uint64, index: int) -> float:
     """Uniform on (0, 1), never an end point."""
-    return (float(np.int64(word(key, index) >> np.uint64(12))) + 0.5) * 2.0**-52
+    # 52 bits under the exponent of 1 make a number in [1, 2), and the subtraction is exact.
+    return np.uint64(word(key, index) >> np.uint64(12) | ONE).view(np.float64) - (1 - 2.0**-53)

@@ -2,16 +2,18 @@
 
 import functools
 import inspect
-from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
 from numba.extending import is_jitted, overload
 
-from ..checks import Floats
+from ..checks import Floats, Ints
 from ..errors import InputError
-from .draws import Piece
+from .draws import Draws, Piece, draw
+from .tails import Tails, tally
+
+BETWEEN_LOOKS = 8  # A replicate that may stop draws at most so many resamples at a time.
 
 
 def is_compiled(function: Any) -> bool:
@@ -23,45 +25,75 @@ def _row(pieces: Any, at: int) -> Any:
     return tuple(array[at, low:high] for array, low, high in pieces)
 
 
-@overload(_row)
+@overload(_row, jit_options={"locals": {"address": numba.types.voidptr}})  # type: ignore[typeddict-unknown-key]
 def _compiled_row(pieces, at):  # type: ignore[no-untyped-def]  # Numba wants the signature of the lambdas.
     if len(pieces) == 0:
         return lambda pieces, at: ()
-    return lambda pieces, at: (pieces[0][0][at, pieces[0][1] : pieces[0][2]],) + _row(pieces[1:], at)  # noqa: RUF005
+
+    def row(pieces, at):  # type: ignore[no-untyped-def]
+        array, low, high = pieces[0]
+        address = array.ctypes  # A view that is made from an address needs no count of references.
+        return (numba.carray(address, array.shape, np.float64)[at, low:high],) + _row(pieces[1:], at)  # noqa: RUF005
+
+    return row
 
 
 @functools.lru_cache(maxsize=32)
 def _loop(function: Any, build: object) -> Any:
     """The loop holds a copy of the function's machine code, so each `build` of the function has its own."""
 
-    def loop(pieces: Any, fixed: Any, out: Floats) -> None:
-        for at in range(len(out)):
-            out[at] = function(*(_row(pieces, at) + fixed))
+    def loop(
+        arrays: Any, room: Any, pieces: Any, fixed: Any, wanted: Any, tails: Any, out: Floats, flat: Floats
+    ) -> None:
+        (rows, start, count), (ties, enough, counts), group = wanted, tails, len(pieces[0][0])
+        # A call with *arrays would count the references to each of them, which takes a twentieth of the time.
+        layout, values, keys, choices, picks, positions = arrays
+        is_counting = len(counts) > 0  # Then the values are not kept.
+        for r in range(len(rows)):
+            for low in range(0, count, group):
+                size, at = min(group, count - low), 0 if is_counting else r * count + low
+                draw(layout, values, keys, choices, picks, positions, rows[r], start + low, size, room, 0)
+                for b in range(size):
+                    out[at + b] = function(*(_row(pieces, b) + fixed))
+                if is_counting and tally(flat, size, rows[r], ties, enough, counts):
+                    break
 
     return numba.njit(loop)
 
 
-def looped(name: str, given: Any, pieces: list[Piece]) -> Callable[[list[Piece]], Floats]:
-    """The function over all the resamples of pieces like these."""
-    is_partial = isinstance(given, functools.partial)
-    function, named = (given.func, given.keywords) if is_partial else (given, {})
-    if is_partial and given.args:
-        raise InputError(f"{name}: fix the further arguments of a compiled function by name")
-    bound = inspect.signature(function.py_func).bind(*_row(pieces, 0), **named)
-    bound.apply_defaults()
-    fixed = bound.args[len(pieces) :]
-    try:
-        result = function(*bound.args)
-    except numba.NumbaError as error:
-        cause = " ".join(" ".join(str(error).splitlines()[1:6]).split())
-        raise InputError(f"{name}: Numba cannot compile it for one resample: {cause}") from error
-    if np.asarray(result).dtype.kind not in "biuf":
-        raise InputError(f"{name} must return real numbers, not {type(result).__name__}")
-    loop = _loop(function, next(iter(function.overloads.values())).entry_point)
+class ResampleLoop:
+    """A compiled function, and the loop that gives it resamples while they are in the nearest cache."""
 
-    def apply(pieces: list[Piece]) -> Floats:
-        out = np.empty((len(pieces[0][0]), *np.shape(result)))
-        loop(tuple(pieces), fixed, out)
-        return out
+    def __init__(self, name: str, given: Any, pieces: list[Piece]) -> None:
+        is_partial = isinstance(given, functools.partial)
+        function, named = (given.func, given.keywords) if is_partial else (given, {})
+        if is_partial and given.args:
+            raise InputError(f"{name}: fix the further arguments of a compiled function by name")
+        bound = inspect.signature(function.py_func).bind(*_row(pieces, 0), **named)
+        bound.apply_defaults()
+        try:
+            result = function(*bound.args)
+        except numba.NumbaError as error:
+            cause = " ".join(" ".join(str(error).splitlines()[1:6]).split())
+            raise InputError(f"{name}: Numba cannot compile it for one resample: {cause}") from error
+        if np.asarray(result).dtype.kind not in "biuf":
+            raise InputError(f"{name} must return real numbers, not {type(result).__name__}")
+        self._fixed, self._shape = bound.args[len(pieces) :], np.shape(result)
+        self._loop = _loop(function, next(iter(function.overloads.values())).entry_point)
 
-    return apply
+    def _run(
+        self, draws: Draws, group: int, wanted: tuple[Ints, int, int], tails: Tails, out: Floats
+    ) -> None:
+        room, pieces = draws.room(group)
+        self._loop(draws.arrays, room, tuple(pieces), self._fixed, wanted, tuple(tails), out, out.reshape(-1))
+
+    def on(self, draws: Draws, rows: Ints, start: int, count: int) -> Floats:
+        """The values on `count` resamples from `start`, with the shape (rows, count, ...)."""
+        out = np.empty((len(rows) * count, *self._shape))
+        self._run(draws, draws.group, (rows, start, count), Tails.of(0, np.zeros(2, np.int64)), out)
+        return out.reshape(len(rows), count, *self._shape)
+
+    def count(self, draws: Draws, rows: Ints, start: int, count: int, tails: Tails) -> None:
+        """Add such values to the tails. Each replicate stops as soon as it has enough."""
+        group = min(draws.group, BETWEEN_LOOKS)
+        self._run(draws, group, (rows, start, count), tails, np.empty(group))

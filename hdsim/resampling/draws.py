@@ -4,16 +4,17 @@ Resample b of a replicate depends on that replicate's key and on b alone. So nei
 early stop changes it, and arrays that share keys are resampled by the same rows.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from ..checks import Floats, Ints
 from ..errors import InputError
 from ..jit import frozen, kernel
-from ..splitmix import Keys, new_keys, uniform
+from ..regression.kernels.dense import aligned
+from ..splitmix import Keys, new_keys, skipped, uniform
 
 # The rules. CHOOSE takes observation i or i + n, with equal chances; LEAVE_OUT omits observation b.
 KEEP, LEAVE_OUT, REPLACE, SHUFFLE, CHOOSE = range(5)
@@ -21,6 +22,8 @@ PICKS = 1024  # Random indices are drawn about this many at a time, in a loop th
 
 # One sample of many resamples: array[:, low:high]. Compiled code cuts each row itself, which keeps it contiguous.
 Piece = tuple[Floats, int, int]
+# Kernels move numbers as 64-bit words, which is quicker, and lets positions be resampled in the same way.
+Words = Keys
 
 
 def keys_from(rng: np.random.Generator, replicates: int, samples: int = 1) -> Keys:
@@ -32,64 +35,148 @@ def keys_from(rng: np.random.Generator, replicates: int, samples: int = 1) -> Ke
     return new_keys(rng, (replicates, samples)).T
 
 
+@kernel(forceinline=True)
+def _shuffle(x: Words, picks: Ints, count: int, n: int, out: Words) -> None:
+    """Fisher and Yates's shuffle, which builds the copy as it goes. Two at a time keep the processor busier."""
+    for b in range(0, count - 1, 2):
+        one, other = np.uint64(b * n), np.uint64(b * n + n)
+        for i in range(np.uint64(n)):
+            value, there, yonder = x[i], one + picks[one + i], other + picks[other + i]
+            out[one + i] = out[there]
+            out[there] = value
+            out[other + i] = out[yonder]
+            out[yonder] = value
+    last = np.uint64((count - 1) * n)
+    for i in range(np.uint64(n * (count % 2))):
+        there = last + picks[last + i]
+        out[last + i] = out[there]
+        out[there] = x[i]
+
+
+@kernel(forceinline=True)
+def _arrange(rule: int, x: Words, picks: Ints, first: int, count: int, n: int, out: Words) -> None:
+    """Write `count` resamples of x, of size n. Unsigned indices spare a test of their sign."""
+    if rule == REPLACE:
+        for at in range(count * n):
+            out[at] = x[picks[at]]
+    elif rule == SHUFFLE:
+        _shuffle(x, picks, count, n, out)
+    else:
+        for b in range(count):
+            gap = first + b if rule == LEAVE_OUT else n
+            for i in range(n):
+                here = np.uint64(b * n + i)
+                out[here] = x[np.uint64(i + (n * picks[here] if rule == CHOOSE else i >= gap))]
+
+
 @kernel
-def _fill(rule: int, values: Floats, keys: Keys, rows: Ints, start: int, out: Floats) -> None:
-    """Write resamples start, start + 1, ... of each of the rows. Unsigned indices spare a test of their sign."""
-    _, count, n = out.shape
-    group, flat = min(max(PICKS // n, 1), count), out.reshape(-1)
-    picks, choices = np.empty(group * n, np.uint32), np.empty(group * n)
-    for b in range(group):
-        for i in range(n):
-            choices[b * n + i] = i + 1 if rule == SHUFFLE else n if rule == REPLACE else 2
+def draw(
+    layout: Ints,
+    values: Words,
+    keys: Keys,
+    choices: Floats,
+    picks: Ints,
+    positions: Words,
+    row: int,
+    first: int,
+    count: int,
+    room: Words,
+    at: int,
+) -> None:
+    """Put `count` resamples of a replicate, from its resample `first`, in a room from place `at` on."""
+    places = room.size // layout[-1, -1]
+    for j in range(len(layout)):
+        rule, n, width, offset, end = layout[j, 0], layout[j, 1], layout[j, 2], layout[j, 3], layout[j, 4]
+        key, x, out = (
+            skipped(keys[j, row], first * n),
+            values[row, offset:],
+            room[places * end - (places - at) * n * width :],
+        )
+        for i in range(count * n if rule >= REPLACE else 0):
+            picks[i], key = np.uint32(uniform(key, 0) * choices[j, i]), skipped(key, 1)
+        is_row = width > 1  # If an observation is a row of numbers, its position is resampled.
+        _arrange(rule, positions[0] if is_row else x, picks, first, count, n, positions[1] if is_row else out)
+        for i in range(count * n * is_row):
+            there, here = positions[1, i] * np.uint64(width), np.uint64(i * width)
+            for k in range(np.uint64(width)):
+                out[here + k] = x[there + k]
+
+
+@kernel
+def _fill(arrays: tuple[Ints, ...], group: int, rows: Ints, start: int, count: int, room: Words) -> None:
+    layout, values, keys, choices, picks, positions = arrays
     for r in range(len(rows)):
-        x, key = values[rows[r]], keys[rows[r]]
         for low in range(0, count, group):
-            size, part = min(group, count - low), flat[(r * count + low) * n :]
-            for at in range(size * n if rule >= REPLACE else 0):
-                picks[at] = np.uint32(uniform(key, (start + low) * n + at) * choices[at])
-            if rule == REPLACE:
-                for at in range(size * n):
-                    part[at] = x[picks[at]]
-            elif rule == SHUFFLE:  # Fisher and Yates's shuffle, which builds the copy as it goes.
-                for b in range(size):
-                    for i in range(n):
-                        here = np.uint64(b * n + i)
-                        there = np.uint64(b * n) + picks[here]
-                        part[here] = part[there]
-                        part[there] = x[i]
-            else:
-                for b in range(size):
-                    gap = start + low + b if rule == LEAVE_OUT else n
-                    for i in range(n):
-                        here = np.uint64(b * n + i)
-                        part[here] = x[np.uint64(i + (n * picks[here] if rule == CHOOSE else i >= gap))]
+            draw(
+                layout,
+                values,
+                keys,
+                choices,
+                picks,
+                positions,
+                rows[r],
+                start + low,
+                min(group, count - low),
+                room,
+                r * count + low,
+            )
 
 
-class Source(NamedTuple):
-    """An array (replicates, observations, ...), and the rule that makes samples of the given sizes from it."""
+class Pooled:
+    """Arrays (replicates, observations, ...) side by side, so that one kernel reads them all."""
 
-    values: Floats
-    rule: int
-    sizes: Sequence[int]
-    keys: Keys
+    def __init__(self, arrays: list[Floats]) -> None:
+        self.arrays = arrays
+        rows = [array.reshape(len(array), -1) for array in arrays]
+        self.values = frozen(np.hstack(rows) if len(rows) > 1 else rows[0]).view(np.uint64)
 
-    @classmethod
-    def of(cls, values: Floats, rule: int, keys: Keys | None = None, sizes: Sequence[int] = ()) -> "Source":
-        """By default there is one sample, of the size that the rule gives."""
-        n = values.shape[1]
-        size = n // 2 if rule == CHOOSE else n - (rule == LEAVE_OUT)
-        keys = np.zeros(len(values), np.uint64) if keys is None else keys
-        return cls(frozen(values), rule, sizes or [size], frozen(keys))
+
+class Draws:
+    """The resamples of a pool, with a rule and keys for each of its arrays, or the same for them all.
+
+    If it `is_joined`, the arrays are resampled as one, which is then cut into samples of their sizes.
+    """
+
+    def __init__(
+        self, pool: Pooled, rules: int | Sequence[int], keys: Keys | None = None, is_joined: bool = False
+    ) -> None:
+        shapes = [array.shape[1:] for array in pool.arrays]
+        self._sizes = [shape[0] for shape in shapes] if is_joined else []
+        shapes = [(sum(self._sizes), *shapes[0][1:])] if is_joined else shapes
+        count, self._shapes, self.numbers = len(shapes), [], 0  # `numbers` is the size of one resample.
+        layout, offset = np.empty((count, 5), np.int64), 0
+        for j, (n, *entry) in enumerate(shapes):
+            rule, width = rules if isinstance(rules, int) else rules[j], math.prod(entry)
+            size = n // 2 if rule == CHOOSE else n - (rule == LEAVE_OUT)
+            self._shapes.append((size, *entry))
+            self.numbers += size * width
+            layout[j] = rule, size, width, offset, self.numbers
+            offset += n * width
+        longest = max(shape[0] for shape in shapes)
+        self.group = max(PICKS // (2 * longest) * 2, 1)  # The most that `draw` makes at once.
+        choices = aligned(count, self.group * longest)
+        for j, (rule, n) in enumerate(layout[:, :2].tolist()):
+            if rule >= REPLACE:
+                among = np.arange(1, n + 1) if rule == SHUFFLE else n if rule == REPLACE else 2
+                choices[j, : self.group * n].reshape(self.group, n)[:] = among
+        picks, positions = (
+            aligned(1, choices.shape[1])[0].view(np.uint32),
+            np.empty((2, choices.shape[1]), np.uint64),
+        )
+        positions[0, :longest] = np.arange(longest)
+        keys = frozen(np.broadcast_to(np.uint64(0) if keys is None else keys, (count, len(pool.values))))
+        self.arrays = layout, pool.values, keys, choices, picks, positions
+
+    def room(self, places: int) -> tuple[Words, list[Piece]]:
+        """Room for so many resamples, and the samples within it, with the resample on their first axis."""
+        room, pieces, at = aligned(places, self.numbers).reshape(-1), [], 0
+        for shape in self._shapes:
+            array = room[at : (at := at + places * math.prod(shape))].reshape(places, *shape)
+            pieces += [(array, *ends) for ends in pairwise([0, *accumulate(self._sizes or shape[:1])])]
+        return room.view(np.uint64), pieces
 
     def pieces(self, rows: Ints, start: int, count: int) -> list[Piece]:
-        """`count` resamples for each of the rows, one after another on the first axis."""
-        n = sum(self.sizes)
-        out: Floats = np.empty((len(rows), count, n))
-        if self.values.ndim == 2:
-            _fill(self.rule, self.values, self.keys, rows, start, out)
-        else:  # An observation is a row of numbers, so resample its position.
-            positions = frozen(np.tile(np.arange(float(self.values.shape[1])), (len(rows), 1)))
-            _fill(self.rule, positions, frozen(self.keys[rows]), np.arange(len(rows)), start, out)
-            out = np.ascontiguousarray(self.values[rows[:, None, None], out.astype(np.intp)])
-        out = out.reshape(-1, *out.shape[2:])
-        return [(out, low, high) for low, high in pairwise([0, *accumulate(self.sizes)])]
+        """`count` resamples for each of the rows, one after another."""
+        room, pieces = self.room(len(rows) * count)
+        _fill(self.arrays, self.group, rows, start, count, room)
+        return pieces

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from ..checks import Floats, Ints, flag, one_of, real, whole
 from ..errors import InputError, NotApplicable
-from .draws import KEEP, LEAVE_OUT, REPLACE, Source, keys_from
+from .draws import KEEP, LEAVE_OUT, REPLACE, Draws, Pooled, keys_from
 from .samples import MAX_RESAMPLES, answer, check_paired, samples_of
 from .statistics import HELD, Statistic, default_statistic, se_of_mean
 
@@ -33,12 +33,11 @@ def _quantiles(values: Floats, *levels: Any) -> list[Floats]:
     return found
 
 
-def _acceleration(statistic: Statistic, jackknives: list[list[Source]], rows: Ints) -> Floats:
+def _acceleration(statistic: Statistic, jackknives: list[tuple[Draws, int]], rows: Ints) -> Floats:
     """Σu³/(6 (Σu²)^(3/2)), where u is an observation's jackknife influence over the size of its sample."""
     influences = []
-    for sources in jackknives:
-        n = next(source.values.shape[1] for source in sources if source.rule == LEAVE_OUT)
-        values = statistic.on(sources, rows, 0, n)
+    for draws, n in jackknives:
+        values = statistic.on(draws, rows, 0, n)
         gaps = values.mean(axis=1, keepdims=True) - values
         is_flat = np.ptp(values, axis=1, keepdims=True) <= 1e-14 * np.abs(values[:, :1])
         influences.append(np.where(is_flat, 0, gaps * (n - 1) / n))
@@ -170,18 +169,19 @@ def bootstrap(
 
     replicates, numbers = len(samples[0]), range(len(samples))
     keys = keys_from(rng, replicates, 1 if paired else len(samples))
-    sources = [Source.of(samples[j], REPLACE, keys[0 if paired else j]) for j in numbers]
+    pool = Pooled(samples)
+    draws = Draws(pool, REPLACE, keys)
     jackknives = [
-        [Source.of(samples[j], LEAVE_OUT if paired or j == short else KEEP) for j in numbers]
+        (Draws(pool, [LEAVE_OUT if paired or j == short else KEEP for j in numbers]), samples[short].shape[1])
         for short in range(len(keys) if interval == "bca" else 0)
     ]
 
     def on_rows(rows: Ints) -> list[Floats]:
         estimate = found.observed[rows]
-        values = ranked = found.on(sources, rows, 0, resamples)
+        values = ranked = found.on(draws, rows, 0, resamples)
         if interval == "studentised":
             width = found.tie_width(rows, values)
-            ranked = _pivots(estimate, width, values, errors.on(sources, rows, 0, resamples))
+            ranked = _pivots(estimate, width, values, errors.on(draws, rows, 0, resamples))
             scale = np.where(errors.observed[rows] >= 0, errors.observed[rows], np.nan)
             lower, upper = (estimate - scale * t for t in _quantiles(ranked, 1 - tail, tail))
         elif interval == "basic":
@@ -196,16 +196,16 @@ def bootstrap(
 
     with np.errstate(all="ignore"):
         found = Statistic(
-            "statistic", default_statistic(len(samples)) if statistic is None else statistic, samples
+            "statistic", default_statistic(len(samples)) if statistic is None else statistic, pool
         )
         if interval == "studentised":
-            errors = Statistic("se", se, samples)
+            errors = Statistic("se", se, pool)
             if errors.observed.shape != found.observed.shape:
                 raise InputError(f"se must have the shape of the statistic, {found.observed.shape[1:]}")
             if is_single:
-                errors.check_separate(sources)
+                errors.check_separate(draws)
         if is_single:
-            found.check_separate(sources)
+            found.check_separate(draws)
         held = found.observed[0].size * max(resamples, sum(sample.shape[1] for sample in samples))
         if held > MAX_VALUES:
             raise InputError(f"resamples: one replicate needs {held:,} values; the limit is {MAX_VALUES:,}")

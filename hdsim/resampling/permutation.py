@@ -6,78 +6,59 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Floats, Ints, one_of, real, whole
+from ..checks import Ints, one_of, real, whole
 from ..errors import InputError
-from ..jit import kernel
-from .draws import CHOOSE, KEEP, SHUFFLE, Keys, Source, keys_from
+from .draws import CHOOSE, KEEP, SHUFFLE, Draws, Keys, Pooled, keys_from
 from .samples import MAX_RESAMPLES, answer, check_paired, samples_of
 from .statistics import HELD, Statistic, default_statistic
+from .tails import DONE, UNDEFINED, Tails
 
 # Whether small and whether large values of the statistic count against the null hypothesis.
 TAILS = {"two-sided": (True, True), "less": (True, False), "greater": (False, True)}
 FIRST_ROUND = 20  # These permutations also set the width of a tie.
 # A replicate that stops within a round wastes the rest of it.
 LEAST_ROUND, GROWTH = 8, 16
-BELOW, ABOVE, UNDEFINED, DONE = range(4)
 
 
-def _groups(samples: list[Floats], keys: Keys) -> list[Source]:
-    if len(samples) < 2 or len({sample.shape[2:] for sample in samples}) > 1:
+def _groups(pool: Pooled, keys: Keys) -> Draws:
+    if len(pool.arrays) < 2 or len({sample.shape[2:] for sample in pool.arrays}) > 1:
         raise InputError("permute: 'groups' needs two or more samples with the same variables")
-    return [Source.of(np.concatenate(samples, axis=1), SHUFFLE, keys, [one.shape[1] for one in samples])]
+    return Draws(pool, SHUFFLE, keys, is_joined=True)
 
 
-def _signs(samples: list[Floats], keys: Keys) -> list[Source]:
-    if len(samples) != 1:
+def _signs(pool: Pooled, keys: Keys) -> Draws:
+    if len(samples := pool.arrays) != 1:
         raise InputError(f"permute: 'signs' needs one sample, not {len(samples)}")
-    return [Source.of(np.concatenate([samples[0], -samples[0]], axis=1), CHOOSE, keys)]
+    return Draws(Pooled([np.concatenate([samples[0], -samples[0]], axis=1)]), CHOOSE, keys)
 
 
-def _within_pairs(samples: list[Floats], keys: Keys) -> list[Source]:
-    if len(samples) != 2 or samples[0].shape != samples[1].shape:
+def _within_pairs(pool: Pooled, keys: Keys) -> Draws:
+    if len(samples := pool.arrays) != 2 or samples[0].shape != samples[1].shape:
         raise InputError("permute: 'within_pairs' needs two samples of the same shape")
-    return [Source.of(np.concatenate(order, axis=1), CHOOSE, keys) for order in (samples, samples[::-1])]
+    return Draws(Pooled([np.concatenate(order, axis=1) for order in (samples, samples[::-1])]), CHOOSE, keys)
 
 
-def _order(samples: list[Floats], keys: Keys) -> list[Source]:
-    check_paired(samples)
-    return [*(Source.of(sample, KEEP) for sample in samples[:-1]), Source.of(samples[-1], SHUFFLE, keys)]
+def _order(pool: Pooled, keys: Keys) -> Draws:
+    check_paired(pool.arrays)
+    return Draws(pool, [KEEP] * (len(pool.arrays) - 1) + [SHUFFLE], keys)
 
 
 SCHEMES = {"groups": _groups, "signs": _signs, "within_pairs": _within_pairs, "order": _order}
 
 
-@kernel
-def _tally(values: Floats, rows: Ints, ties: Floats, enough: Ints, counts: Ints) -> None:
-    """Count the values in each tail, up to the very permutation at which both tails have enough."""
-    for r in range(len(rows)):
-        row = rows[r]
-        below, above, undefined, done = counts[row]
-        for b in range(values.shape[1]):
-            if below >= enough[BELOW] and above >= enough[ABOVE]:
-                break
-            value = values[r, b]
-            below += not value > ties[row, 1]  # So that NaN counts in both tails.
-            above += not value < ties[row, 0]
-            undefined += value != value
-            done += 1
-        counts[row] = below, above, undefined, done
-
-
-def _counts(
-    statistic: Statistic, sources: list[Source], rows: Ints, most: int, enough: Ints, out: Ints
-) -> None:
+def _count(statistic: Statistic, draws: Draws, rows: Ints, most: int, tails: Tails) -> None:
     """Permute in rounds, each a small share of all before it, for the replicates that are still open."""
-    observed, done = statistic.observed, 0
-    ties = np.empty((len(observed), 2))
+    done = min(FIRST_ROUND, most)
+    values = statistic.on(draws, rows, 0, done)
+    tails.ties[rows] = statistic.observed[rows, None] + np.outer(statistic.tie_width(rows, values), [-1, 1])
+    rows = tails.add(values, rows)
+    if statistic.loop:  # It can stop each replicate by itself.
+        statistic.loop.count(draws, rows, done, most - done, tails)
+        return
     while len(rows) and done < most:
-        count = max(done // GROWTH, enough.sum() - done, LEAST_ROUND) if done else FIRST_ROUND
+        count = max(done // GROWTH, tails.enough.sum() - done, LEAST_ROUND)
         count = int(min(count, most - done, max(HELD // len(rows), FIRST_ROUND)))
-        values = statistic.on(sources, rows, done, count)
-        if not done:
-            ties[rows] = observed[rows, None] + np.outer(statistic.tie_width(rows, values), [-1, 1])
-        _tally(values, rows, ties, enough, out)
-        rows, done = rows[(out[rows, :2] < enough).any(axis=1)], done + count
+        rows, done = tails.add(statistic.on(draws, rows, done, count), rows), done + count
 
 
 def _enough(permutations: int, sides: int, stop_above: float | None) -> int:
@@ -154,23 +135,24 @@ def permutation_test(
     if permute is None:
         permute = "signs" if len(samples) == 1 else "groups"
     scheme = SCHEMES[one_of("permute", permute, SCHEMES)]
-    tails = np.array(TAILS[one_of("alternative", alternative, TAILS)])
-    permutations, sides = whole("permutations", permutations, 1, MAX_RESAMPLES), int(tails.sum())
-    enough = tails * _enough(permutations, sides, stop_above)
-    sources = scheme(samples, keys_from(rng, len(samples[0]))[0])
+    is_counted = np.array(TAILS[one_of("alternative", alternative, TAILS)])
+    permutations, sides = whole("permutations", permutations, 1, MAX_RESAMPLES), int(is_counted.sum())
+    tails = Tails.of(len(samples[0]), is_counted * _enough(permutations, sides, stop_above))
+    pool = Pooled(samples)
+    draws = scheme(pool, keys_from(rng, len(samples[0]))[0])
     if statistic is None:
         statistic = default_statistic(len(samples), of_order=permute == "order")
     with np.errstate(all="ignore"):
-        found = Statistic("statistic", statistic, samples)
+        found = Statistic("statistic", statistic, pool)
         if found.observed.ndim != 1:
             raise InputError(f"statistic must give one number for a test, not {found.observed.shape[1:]}")
         if is_single:
-            found.check_separate(sources)
+            found.check_separate(draws)
         is_failed = np.isnan(found.observed)
-        rows, counts = np.flatnonzero(~is_failed), np.zeros((len(is_failed), 4), np.int64)
+        rows, counts = np.flatnonzero(~is_failed), tails.counts
         for top in range(0, len(rows), height := HELD // FIRST_ROUND):
-            _counts(found, sources, rows[top : top + height], permutations, enough, counts)
-    extreme = counts[:, :2][:, tails].min(axis=1)
+            _count(found, draws, rows[top : top + height], permutations, tails)
+    extreme = counts[:, :2][:, is_counted].min(axis=1)
     fields = {
         "estimate": found.observed,
         "pvalue": np.minimum(sides * (extreme + 1) / (counts[:, DONE] + 1), 1),

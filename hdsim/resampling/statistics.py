@@ -10,8 +10,8 @@ import numpy as np
 
 from ..checks import Floats, Ints
 from ..errors import InputError
-from .compiled import is_compiled, looped
-from .draws import KEEP, Piece, Source
+from .compiled import ResampleLoop, is_compiled
+from .draws import KEEP, Draws, Piece, Pooled
 
 CHUNK = 2**16  # Numbers resampled at once. They stay in the processor's cache.
 HELD = 2**18  # Values of the statistic held at once, unless one replicate needs more.
@@ -77,14 +77,14 @@ def _with_axis(name: str, function: Any, samples: int) -> Any:
 class Statistic:
     """A statistic, and its `observed` value on each replicate. `name` is the argument that gave it."""
 
-    def __init__(self, name: str, function: Any, samples: list[Floats]) -> None:
-        self.name, self.function = name, _with_axis(name, function, len(samples))
-        self._samples = samples
+    def __init__(self, name: str, function: Any, pool: Pooled) -> None:
+        self.name, self.function = name, _with_axis(name, function, len(pool.arrays))
+        self._samples = pool.arrays
         self.shape: tuple[int, ...] | None = None
-        self._apply: Callable[[list[Piece]], Floats] = self._vectorised
-        kept, rows = [Source.of(sample, KEEP) for sample in samples], np.arange(len(samples[0]))
-        if is_compiled(function):
-            self._apply = looped(name, function, [one.pieces(rows[:1], 0, 1)[0] for one in kept])
+        kept, rows = Draws(pool, KEEP), np.arange(len(pool.values))
+        self.loop = (
+            ResampleLoop(name, function, kept.pieces(rows[:1], 0, 1)) if is_compiled(function) else None
+        )
         self.observed = self.on(kept, rows, 0, 1)[:, 0]
 
     def _response(self, rows: Ints) -> Floats:
@@ -94,7 +94,7 @@ class Statistic:
         observed = self.observed[rows]
         try:
             with warnings.catch_warnings(action="ignore"):
-                values = self.on([Source.of(one, KEEP) for one in nudged], np.arange(len(rows)), 0, 1)[:, 0]
+                values = self.on(Draws(Pooled(nudged), KEEP), np.arange(len(rows)), 0, 1)[:, 0]
         except Exception:  # It may take only whole numbers.
             values = observed
         moved = np.abs(values - observed)
@@ -116,18 +116,18 @@ class Statistic:
             width[doubtful] = np.where(is_small[doubtful], narrower, width[doubtful])
         return np.asarray(OF_SIZE * size + width)
 
-    def check_separate(self, sources: list[Source]) -> None:
+    def check_separate(self, draws: Draws) -> None:
         """Refuse a statistic that mixes resamples. In a batch, the checks of a study find that."""
-        if is_compiled(self.function):
+        if self.loop:
             return
         first = np.zeros(1, np.int64)
-        together = self.on(sources, first, 0, COMPARED)[0]
+        together = self.on(draws, first, 0, COMPARED)[0]
         for at in range(2):
-            alone = self.on(sources, first, at, 1)[0, 0]
+            alone = self.on(draws, first, at, 1)[0, 0]
             allowed = OF_RANGE * np.ptp(together, axis=0) + OF_SPREAD * (1 + np.abs(alone))
             if not np.any(np.abs(alone - together[at]) > allowed):
                 continue
-            is_random = not np.array_equal(alone, self.on(sources, first, at, 1)[0, 0], equal_nan=True)
+            is_random = not np.array_equal(alone, self.on(draws, first, at, 1)[0, 0], equal_nan=True)
             if not is_random:
                 raise InputError(
                     f"{self.name}: its value on one resample depends on the others; give every reduction "
@@ -147,19 +147,15 @@ class Statistic:
         self.shape = values.shape[1:]
         return values.astype(np.float64, copy=False)
 
-    def on(self, sources: list[Source], rows: Ints, start: int, count: int) -> Floats:
+    def on(self, draws: Draws, rows: Ints, start: int, count: int) -> Floats:
         """The values on `count` resamples from `start`, with the shape (rows, count, ...)."""
-        fitting = max(CHUNK // sum(source.values[0].size for source in sources), 1)
+        if self.loop:
+            return self.loop.on(draws, rows, start, count)
+        fitting = max(CHUNK // draws.numbers, 1)
         width = min(count, fitting)
         height = fitting // width
         values = [
-            self._apply(
-                [
-                    piece
-                    for source in sources
-                    for piece in source.pieces(rows[top : top + height], start + low, min(width, count - low))
-                ]
-            )
+            self._vectorised(draws.pieces(rows[top : top + height], start + low, min(width, count - low)))
             for top in range(0, len(rows), height)
             for low in range(0, count, width)
         ]

@@ -140,6 +140,24 @@ def test_a_compiled_statistic_and_a_scipy_test_give_the_same_p_values():
         assert np.array_equal(run(statistic, rng=rng(0))["pvalue"], run(rng=rng(0))["pvalue"])
 
 
+@numba.njit
+def first_product(x, y):
+    product = np.nan if x[0] > 1 else x[0] * y[-1]
+    x[:] = 0  # The next permutation must not see this.
+    return product
+
+
+@pytest.mark.parametrize("permute", ["groups", "within_pairs", "order"])
+@pytest.mark.parametrize(("n", "permutations"), [(3, 19), (40, 99), (150, 250), (700, 41)])
+def test_a_compiled_statistic_stops_at_the_same_permutation(permute, n, permutations):
+    data = tuple(rng(n).normal(size=(2, 30, n)).round(1))
+    for options in {}, {"stop_above": 0.1}, {"stop_above": 0.2, "alternative": "less"}:
+        run = partial(permutation_test, data, permute=permute, permutations=permutations, **options)
+        plain = run(lambda x, y: np.where(x[:, 0] > 1, np.nan, x[:, 0] * y[:, -1]), rng=rng(0))
+        np.testing.assert_equal(run(first_product, rng=rng(0)), plain)
+        assert np.isfinite(plain["pvalue"]).sum() > 15
+
+
 def test_whole_rows_are_permuted():
     x, y = rng(1).normal(size=(2, 20, 7, 3))
     rows = permutation_test((x, y), lambda x, y: difference(x, y, 1).sum(axis=1), rng=rng(0))
