@@ -38,12 +38,19 @@ def numbers(name: str, values: Any) -> Floats:
         raise
 
 
+def _is_plainly_safe(values: Any) -> bool:
+    """Whether one pass shows finite numbers of a safe size: the largest square is between their mean and their sum."""
+    is_plain = type(values) is np.ndarray and values.dtype == np.float64 and values.flags.c_contiguous
+    return bool(is_plain and values.size * SMALLEST**2 < np.vdot(values, values) < LARGEST**2)
+
+
 def data_array(name: str, values: ArrayLike, axes: str) -> Floats:
     """Finite numbers of a safe size, whose last axes are named by the letters of `axes` and are not empty."""
-    array = numbers(name, values)
+    is_safe = _is_plainly_safe(values)
+    array = np.asarray(values) if is_safe else numbers(name, values)
     if array.ndim < len(axes) or 0 in array.shape[-len(axes) :]:
         raise InputError(f"{name} must have shape (..., {', '.join(axes)}) with some data, not {array.shape}")
-    size = max(array.max(initial=0.0), -array.min(initial=0.0))
+    size = 0 if is_safe else max(array.max(initial=0.0), -array.min(initial=0.0))
     if size != 0 and not SMALLEST <= size <= LARGEST:
         raise InputError(f"{name} has values of size {size:.0e}: rescale it to between 1e-60 and 1e60")
     return array

@@ -10,6 +10,7 @@ from numba.extending import is_jitted, overload
 
 from ..checks import Floats, Ints
 from ..errors import InputError
+from ..regression.kernels.dense import borrowed
 from .draws import Draws, Piece, draw
 from .tails import Tails, tally
 
@@ -25,17 +26,13 @@ def _row(pieces: Any, at: int) -> Any:
     return tuple(array[at, low:high] for array, low, high in pieces)
 
 
-@overload(_row, jit_options={"locals": {"address": numba.types.voidptr}})  # type: ignore[typeddict-unknown-key]
+@overload(_row)
 def _compiled_row(pieces, at):  # type: ignore[no-untyped-def]  # Numba wants the signature of the lambdas.
     if len(pieces) == 0:
         return lambda pieces, at: ()
-
-    def row(pieces, at):  # type: ignore[no-untyped-def]
-        array, low, high = pieces[0]
-        address = array.ctypes  # A view that is made from an address needs no count of references.
-        return (numba.carray(address, array.shape, np.float64)[at, low:high],) + _row(pieces[1:], at)  # noqa: RUF005
-
-    return row
+    return lambda pieces, at: (
+        (borrowed(pieces[0][0])[at, pieces[0][1] : pieces[0][2]],) + _row(pieces[1:], at)  # noqa: RUF005
+    )
 
 
 @functools.lru_cache(maxsize=32)

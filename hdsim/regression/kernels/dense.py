@@ -1,8 +1,11 @@
 """Small dense linear algebra for kernels, where a call to LAPACK would cost more than the work."""
 
 import math
+from typing import Any
 
+import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from ...checks import Floats
 from ...jit import kernel
@@ -17,6 +20,18 @@ def aligned(rows: int, columns: int) -> Floats:
     spare = np.empty(rows * columns + 8)
     skip = 8 - np.int64(spare.ctypes.data) // 8 % 8
     return spare[skip : skip + rows * columns].reshape(rows, columns)
+
+
+@kernel(locals={"address": numba.types.voidptr})
+def borrowed(array: NDArray[Any]) -> NDArray[Any]:
+    """A view of a contiguous array that a caller keeps alive, as Python does with a kernel's arguments.
+
+    Numba counts the references to each slice of an array, which can cost more than the arithmetic on it. It does
+    not for this view, which is made from an address.
+    """
+    address: Any = array.ctypes.data
+    view: NDArray[Any] = numba.carray(address, array.shape, array.dtype)
+    return view
 
 
 @kernel(fastmath=REORDER)
@@ -44,10 +59,10 @@ def subtract_rows(target: Floats, rows: Floats, weights: Floats, count: int) -> 
 
 @kernel(fastmath=REORDER)
 def multiply_rows(target: Floats, rows: Floats, vector: Floats, count: int) -> None:
-    """target[:count] = rows[:count] @ vector, four rows to a pass over `vector`."""
-    blocked = count - count % 4
+    """target[:count] = rows[:count] @ vector, in the precision of the rows, four to a pass over `vector`."""
+    blocked, zero = count - count % 4, rows.dtype.type(0)
     for i in range(0, blocked, 4):
-        a = b = c = d = 0.0
+        a = b = c = d = zero
         for j in range(vector.size):
             a += rows[i, j] * vector[j]
             b += rows[i + 1, j] * vector[j]
@@ -55,7 +70,7 @@ def multiply_rows(target: Floats, rows: Floats, vector: Floats, count: int) -> N
             d += rows[i + 3, j] * vector[j]
         target[i], target[i + 1], target[i + 2], target[i + 3] = a, b, c, d
     for i in range(blocked, count):
-        a = 0.0
+        a = zero
         for j in range(vector.size):
             a += rows[i, j] * vector[j]
         target[i] = a

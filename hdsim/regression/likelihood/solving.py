@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ...checks import Floats, Ints
 from ...jit import frozen
 from ..arrays import centre_columns
-from .kernels.batch import fit_batch, rows_in_use
+from .kernels.batch import fit_batch, room_for, rows_in_use
 from .kernels.layout import (
     COX,
     DEPENDENT,
@@ -29,9 +29,11 @@ Solution = tuple[Floats, Floats, Ints]  # Coefficients, covariances and outcomes
 
 
 def _run(family: int, stacks: Stacks, count: int, is_sandwich: bool, floor: float) -> Solution:
-    p = stacks.X.shape[-1]
+    n, p = stacks.X.shape[1:]
     solution = np.zeros((count, p)), np.zeros((count, p, p)), np.empty(count, np.int64)
-    fit_batch(family, *map(frozen, stacks), is_sandwich, floor, *solution)
+    fit_batch(
+        family, *map(frozen, stacks), is_sandwich, floor, room_for(family, n, p, is_sandwich), *solution
+    )
     return solution
 
 

@@ -1,5 +1,6 @@
 """Checks the arguments of a likelihood fit, and holds them as the stacks that the kernel takes."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,8 +59,8 @@ def _check_values(family: int, y: Floats, weights: Floats) -> None:
 
 def _stack(array: Floats, shape: tuple[int, ...], axes: int) -> Floats:
     entry = array.shape[-axes:]
-    is_shared = array.size == np.prod(entry)
-    return (array if is_shared else np.broadcast_to(array, (*shape, *entry))).reshape(-1, *entry)
+    is_whole = array.size == math.prod(entry) or array.shape[:-axes] == shape
+    return (array if is_whole else np.broadcast_to(array, (*shape, *entry))).reshape(-1, *entry)
 
 
 def _ranked(times: Floats, events: Floats) -> tuple[Floats, Ints]:

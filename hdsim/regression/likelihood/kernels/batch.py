@@ -1,12 +1,14 @@
 """Fits each replicate of a batch in turn, from its own numbers alone, and finds its covariance matrix."""
 
+from typing import Any
+
 import numpy as np
 
 from ....checks import Floats, Ints
 from ....jit import kernel
-from ...kernels.dense import cholesky_solve, multiply_rows
+from ...kernels.dense import borrowed, cholesky_solve, multiply_rows
 from .ascent import factorise, maximise
-from .columns import combine, gram, invert, mirror
+from .columns import combine, gram, invert, least_pivot, mirror
 from .families import load_design, load_response, residuals
 from .firth import maximise_penalised
 from .layout import (
@@ -22,10 +24,13 @@ from .layout import (
     RESIDUAL,
     SPARE,
     WEIGHT,
+    WIDE,
+    Work,
     own,
     padded,
 )
 from .risk_sets import load_events, martingale_residuals, score_residuals
+from .rough import factorise_roughly, load_rough, room_for_rough, start_roughly
 from .secant import MEMORY
 
 
@@ -52,10 +57,10 @@ def _least_squares_step(columns: Floats, table: Floats, factor: Floats, beta: Fl
 
 @kernel
 def _sandwich(
-    covariance: Floats, family: int, columns: Floats, table: Floats, groups: Ints, work: tuple[Floats, ...]
+    covariance: Floats, family: int, columns: Floats, table: Floats, groups: Ints, work: Work
 ) -> None:
     """Replace the inverse information by the sum of squares of the rows' influences. Spoils `columns` for Cox."""
-    scratch = work[2]
+    scratch = work.scratch
     if family == COX:
         score_residuals(scratch, columns, table, groups)
     influences, scores = (columns, scratch) if family == COX else (scratch, columns)
@@ -65,6 +70,15 @@ def _sandwich(
         table[SPARE, i] = 1.0 if family == COX else table[RESIDUAL, i] ** 2
     gram(covariance, influences, table[SPARE])
     mirror(covariance)
+
+
+def room_for(family: int, n: int, p: int, is_sandwich: bool) -> tuple[Any, ...]:
+    """The arrays in which `fit_batch` works."""
+    columns, table = padded(p, n), padded(HAZARD + 1, n)
+    scratch = padded(p, n if is_sandwich or family >= FIRTH else 0)
+    squares = np.empty((p, p)), np.empty((p, p)), padded(p, p)
+    vectors, pairs, lists = np.empty((4, p)), np.empty((MEMORY, 2, p + 1)), np.zeros((2, n + 1), np.int64)
+    return columns, table, scratch, *squares, vectors, pairs, room_for_rough(family, columns), lists
 
 
 @kernel
@@ -78,6 +92,7 @@ def fit_batch(
     ranking: Ints,
     is_sandwich: bool,
     floor: float,
+    room: tuple[Any, ...],
     coefficients: Floats,
     covariances: Floats,
     outcomes: Ints,
@@ -86,12 +101,13 @@ def fit_batch(
 
     `ranking` is the order of the rows. A design with a first pivot under `floor` is left as ILL_CONDITIONED.
     """
-    n, p = X.shape[1:]
-    columns, table = padded(p, n), padded(HAZARD + 1, n)
-    scratch = padded(p, n if is_sandwich or family >= FIRTH else 0)
-    factor, square, inverse, vectors = np.empty((p, p)), np.empty((p, p)), np.empty((p, p)), np.empty((4, p))
-    work, pairs = (factor, square, scratch, vectors), np.empty((MEMORY, 2, p + 1))
-    order, bounds = np.empty(n, np.int64), np.zeros(n + 1, np.int64)
+    p = X.shape[2]
+    columns, table, scratch = borrowed(room[0]), borrowed(room[1]), borrowed(room[2])
+    factor, square, inverse = borrowed(room[3]), borrowed(room[4]), borrowed(room[5])
+    vectors, pairs, rough = borrowed(room[6]), borrowed(room[7]), borrowed(room[8])
+    order, bounds = borrowed(room[9])[0], borrowed(room[9])[1]
+    work = Work(factor, square, scratch, vectors, rough)
+    coefficients, covariances = borrowed(coefficients), borrowed(covariances)
     is_shared = len(X) == 1 and len(weights) == 1 and family != COX
     used, groups, is_definite = 0, bounds[:1], False
     for r in range(len(outcomes)):
@@ -100,6 +116,7 @@ def fit_batch(
         if r == 0 or not is_shared:
             used = rows_in_use(order, family, own(ranking, r), own(y, r), own(weights, r))
             load_design(columns, table, own(X, r), own(weights, r), order[:used])
+            load_rough(rough, columns)
         if family != COX:
             load_response(family, table, own(y, r), own(offset, r), order[:used])
         elif used:
@@ -110,12 +127,15 @@ def fit_batch(
             outcomes[r] = NO_EVENT
             continue
         is_new = r == 0 or not (is_shared and family == GAUSSIAN)
+        is_rough = factorise_roughly(table, work)
         if is_new:
-            is_definite = factorise(family, columns, table, groups, work, floor)
+            is_definite = is_rough or factorise(family, columns, table, groups, work, floor)
         if not is_definite:
             outcomes[r] = ILL_CONDITIONED
             continue
-        if family != COX:
+        if is_rough and p >= WIDE:
+            start_roughly(beta, table, work)
+        elif family != COX:
             _least_squares_step(columns, table, factor, beta, vectors[0])
         dispersion = 1.0
         if family == GAUSSIAN:
@@ -130,11 +150,15 @@ def fit_batch(
         elif family == FIRTH:
             outcomes[r] = maximise_penalised(columns, table, groups, beta, work, pairs)
         else:
-            outcomes[r] = maximise(family, columns, table, groups, beta, work, pairs)
+            outcomes[r] = maximise(family, columns, table, groups, beta, work, pairs, is_rough and p >= WIDE)
+        if (
+            is_rough and outcomes[r] == FITTED and least_pivot(factor) <= floor
+        ):  # Rounding may have hidden it.
+            outcomes[r] = ILL_CONDITIONED
         if outcomes[r] != FITTED:
             continue
         if is_new:
-            invert(inverse, factor, square, vectors[0])
+            invert(inverse, factor, square)
         for j in range(p):
             for k in range(p):
                 covariance[j, k] = inverse[j, k] * (1.0 if is_sandwich else dispersion)

@@ -1,13 +1,16 @@
 """Arithmetic along the columns of a design, written so that the compiler can use vector instructions."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from ....checks import Floats
 from ....jit import kernel
-from ...kernels.dense import REORDER, subtract_rows
+from ...kernels.dense import REORDER, add_product, cholesky, dot, subtract_rows
+from .layout import LANES, WIDE
 
+SPAN_BYTES = 4608  # Nine runs of this length fit the nearest cache.
 TAYLOR = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
 LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # The first has 21 trailing zero bits.
 
@@ -25,47 +28,66 @@ def exp(x: float) -> float:
     return 0.0 if x < -708.0 else total if x <= 709.0 else np.inf
 
 
+@kernel(forceinline=True)
+def _sums(target: Floats, row: int, e: int, f: int, g: int, h: int, kind: Any, low: int) -> tuple[float, ...]:
+    """Four entries as the spans before `low` left them."""
+    if not low:
+        return kind(0), kind(0), kind(0), kind(0)
+    return kind(target[row, e]), kind(target[row, f]), kind(target[row, g]), kind(target[row, h])
+
+
 @kernel(fastmath=REORDER)
 def gram(target: Floats, columns: Floats, weights: Floats) -> None:
-    """The lower triangle of X' diag(weights) X, in tiles of four by four. A tile at the edge repeats a column."""
-    last = len(columns) - 1
-    for a in range(0, last + 1, 4):
-        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-        for e in range(0, a + 1, 4):
-            f, g, h = min(e + 1, last), min(e + 2, last), min(e + 3, last)
-            ae = af = ag = ah = be = bf = bg = bh = ce = cf = cg = ch = de = df = dg = dh = 0.0
-            for i in range(columns.shape[1]):
-                weight = weights[i]
-                w, x, y, z = columns[e, i], columns[f, i], columns[g, i], columns[h, i]
-                left = weight * columns[a, i]
-                ae, af, ag, ah = ae + left * w, af + left * x, ag + left * y, ah + left * z
-                left = weight * columns[b, i]
-                be, bf, bg, bh = be + left * w, bf + left * x, bg + left * y, bh + left * z
-                left = weight * columns[c, i]
-                ce, cf, cg, ch = ce + left * w, cf + left * x, cg + left * y, ch + left * z
-                left = weight * columns[d, i]
-                de, df, dg, dh = de + left * w, df + left * x, dg + left * y, dh + left * z
-            target[a, e], target[a, f], target[a, g], target[a, h] = ae, af, ag, ah
-            target[b, e], target[b, f], target[b, g], target[b, h] = be, bf, bg, bh
-            target[c, e], target[c, f], target[c, g], target[c, h] = ce, cf, cg, ch
-            target[d, e], target[d, f], target[d, g], target[d, h] = de, df, dg, dh
+    """The lower triangle of X' diag(weights) X, in the precision of X.
+
+    It is made in tiles of four by four, and a tile at the edge repeats a column. The rows are taken in spans, so that
+    the left columns of a tile stay in the cache.
+    """
+    last, n, kind = len(columns) - 1, columns.shape[1], columns.dtype.type
+    spans = n * columns.itemsize // SPAN_BYTES + 1
+    length = (n // (spans * LANES) + 1) * LANES
+    for low in range(0, n, length):
+        start, end = np.uint64(low), np.uint64(min(low + length, n))
+        for a in range(0, last + 1, 4):
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            for e in range(0, a + 1, 4):
+                f, g, h = min(e + 1, last), min(e + 2, last), min(e + 3, last)
+                ae, af, ag, ah = _sums(target, a, e, f, g, h, kind, low)
+                be, bf, bg, bh = _sums(target, b, e, f, g, h, kind, low)
+                ce, cf, cg, ch = _sums(target, c, e, f, g, h, kind, low)
+                de, df, dg, dh = _sums(target, d, e, f, g, h, kind, low)
+                for i in range(start, end):
+                    weight = weights[i]
+                    w, x, y, z = columns[e, i], columns[f, i], columns[g, i], columns[h, i]
+                    left = weight * columns[a, i]
+                    ae, af, ag, ah = ae + left * w, af + left * x, ag + left * y, ah + left * z
+                    left = weight * columns[b, i]
+                    be, bf, bg, bh = be + left * w, bf + left * x, bg + left * y, bh + left * z
+                    left = weight * columns[c, i]
+                    ce, cf, cg, ch = ce + left * w, cf + left * x, cg + left * y, ch + left * z
+                    left = weight * columns[d, i]
+                    de, df, dg, dh = de + left * w, df + left * x, dg + left * y, dh + left * z
+                target[a, e], target[a, f], target[a, g], target[a, h] = ae, af, ag, ah
+                target[b, e], target[b, f], target[b, g], target[b, h] = be, bf, bg, bh
+                target[c, e], target[c, f], target[c, g], target[c, h] = ce, cf, cg, ch
+                target[d, e], target[d, f], target[d, g], target[d, h] = de, df, dg, dh
 
 
 @kernel(fastmath=REORDER)
 def combine(target: Floats, columns: Floats, coefficients: Floats) -> None:
-    """target = Xb, four columns to a pass."""
-    last = len(columns) - 1
+    """target = Xb in the precision of X, four columns to a pass."""
+    last, kind = len(columns) - 1, columns.dtype.type
     for a in range(0, last + 1, 4):
         b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-        w, x = coefficients[a], coefficients[b] if b > a else 0.0
-        y, z = coefficients[c] if c > b else 0.0, coefficients[d] if d > c else 0.0
+        w, x = kind(coefficients[a]), kind(coefficients[b] if b > a else 0.0)
+        y, z = kind(coefficients[c] if c > b else 0.0), kind(coefficients[d] if d > c else 0.0)
         for i in range(target.size):
             part = w * columns[a, i] + x * columns[b, i] + y * columns[c, i] + z * columns[d, i]
             target[i] = target[i] + part if a else part
 
 
 @kernel(fastmath={"contract"})
-def small_cholesky(matrix: Floats, floor: float) -> bool:
+def _small_cholesky(matrix: Floats, floor: float) -> bool:
     """`cholesky` without the views of rows, which for a few columns cost more than the arithmetic."""
     is_definite = True
     for j in range(len(matrix)):
@@ -79,6 +101,21 @@ def small_cholesky(matrix: Floats, floor: float) -> bool:
                 scale = 1 / np.sqrt(total)
             matrix[i, j] = total * scale
     return is_definite
+
+
+@kernel(forceinline=True)
+def factor_of(matrix: Floats, spare: Floats, floor: float) -> bool:
+    """`cholesky`, in the form that is quicker at this size."""
+    return bool(_small_cholesky(matrix, floor) if len(matrix) < WIDE else cholesky(matrix, spare, floor))
+
+
+@kernel
+def least_pivot(factor: Floats) -> float:
+    """The least share of its diagonal entry that a pivot had."""
+    least = 1.0
+    for j in range(len(factor)):
+        least = min(least, np.square(factor[j, j]) / dot(factor[j, : j + 1], factor[j]))
+    return least
 
 
 @kernel(fastmath=REORDER)
@@ -100,15 +137,28 @@ def mirror(matrix: Floats) -> None:
 
 
 @kernel(fastmath=REORDER)
-def invert(target: Floats, factor: Floats, work: Floats, ones: Floats) -> None:
-    """target = (LL')⁻¹. `work` is a matrix of its size, and `ones` is room for a row."""
-    for k in range(len(factor)):
-        ones[k], scale = 1.0, 1 / factor[k, k]
-        for j in range(k):
-            total = 0.0
-            for m in range(np.uint64(j), np.uint64(k)):
-                total += factor[k, m] * work[j, m]
-            work[j, k], work[k, j] = -total * scale, 0.0
-        work[k, k] = scale
-    gram(target, work, ones)
-    mirror(target)
+def invert(inverse: Floats, factor: Floats, spare: Floats) -> None:
+    """inverse[:, :p] = (LL')⁻¹, from the last rows up, four to a pass over those below. `spare` is like the factor.
+
+    L' times the inverse is lower triangular, with 1/L on its diagonal. So each row follows from the later ones.
+    """
+    p = len(factor)
+    inverse.fill(0.0)
+    for first in range((p - 1) // 4 * 4, -1, -4):
+        end = min(first + 4, p)
+        for j in range(first, end):
+            for k in range(p - end):
+                spare[j - first, k] = -factor[end + k, j]
+        add_product(inverse[first:end], spare[:4], inverse[end:], p - end)
+        for j in range(end - 1, first - 1, -1):
+            scale, right = 1 / factor[j, j], inverse[j, end:p]
+            for m in range(j + 1, end):
+                for k in range(p - end):
+                    right[k] -= factor[m, j] * inverse[m, end + k]
+            for k in range(p - end):
+                inverse[end + k, j] = right[k] = right[k] * scale
+            for m in range(end - 1, j - 1, -1):
+                total = dot(inverse[m, end:p], spare[j - first]) + scale * (m == j)
+                for k in range(j + 1, end):
+                    total -= factor[k, j] * inverse[m, k]
+                inverse[j, m] = inverse[m, j] = total * scale

@@ -18,10 +18,13 @@ def load_design(columns: Floats, table: Floats, X: Floats, weights: Floats, orde
     used = order.size
     for i in range(used):
         table[WEIGHT, i] = weights[order[i]]
-    for first in range(0, used, 32):  # In blocks, which stay in the cache while they are transposed.
-        for j in range(len(columns)):
-            for i in range(np.uint64(first), np.uint64(min(first + 32, used))):
-                columns[j, i] = X[np.uint64(order[i]), j]
+    for first in range(0, used, 4):  # The last four may repeat a row, which is then cleared.
+        a, b = np.uint64(order[first]), np.uint64(order[min(first + 1, used - 1)])
+        c, d = np.uint64(order[min(first + 2, used - 1)]), np.uint64(order[min(first + 3, used - 1)])
+        for j in range(np.uint64(len(columns))):
+            entries = X[a, j], X[b, j], X[c, j], X[d, j]
+            for k in range(4):
+                columns[j, np.uint64(first + k)] = entries[k]
     for i in range(used, columns.shape[1]):
         table[WEIGHT, i] = 0.0
     for j in range(len(columns)):
@@ -45,11 +48,15 @@ def load_response(family: int, table: Floats, y: Floats, offset: Floats, order: 
             table[SIDE, i], table[CURVATURE, i] = -1.0 * (table[Y, i] == 0), table[WEIGHT, i] * start
             table[RESIDUAL, i] = table[CURVATURE, i] * (math.log(start) - shift / start - table[OFFSET, i])
         return
+    variance = 1.0 if family == GAUSSIAN else 0.25
     for i in range(used):
         value = table[Y, i]
         working = value if family == GAUSSIAN else LOGIT_START * (2 * value - 1)
-        table[SIDE, i], table[CURVATURE, i] = 1.0 * (value == 1) - 1.0 * (value == 0), table[WEIGHT, i]
-        table[RESIDUAL, i] = table[WEIGHT, i] * (working - table[OFFSET, i])
+        table[SIDE, i], table[CURVATURE, i] = (
+            1.0 * (value == 1) - 1.0 * (value == 0),
+            variance * table[WEIGHT, i],
+        )
+        table[RESIDUAL, i] = table[CURVATURE, i] * (working - table[OFFSET, i])
 
 
 @kernel(fastmath={"contract"})

@@ -23,6 +23,7 @@ from .layout import (
     SINGULAR,
     SPARE,
     WEIGHT,
+    Work,
     Y,
 )
 from .secant import remember, secant_step
@@ -36,9 +37,9 @@ HIGHER = 1e-6  # A later climb counts only if it gains this much, so that roundi
 
 
 @kernel
-def _objective(columns: Floats, table: Floats, beta: Floats, work: tuple[Floats, ...]) -> float:
-    """The penalised log likelihood. Leaves the modified residuals in the table, and the factor in work[0]."""
-    factor, _, scratch, vectors = work
+def _objective(columns: Floats, table: Floats, beta: Floats, work: Work) -> float:
+    """The penalised log likelihood. Leaves the modified residuals in the table, and the factor in `work`."""
+    factor, scratch, vectors = work.factor, work.scratch, work.vectors
     combine(table[LINEAR], columns, beta)
     residuals(LOGISTIC, table)
     gram(factor, columns, table[CURVATURE])
@@ -64,9 +65,9 @@ def _objective(columns: Floats, table: Floats, beta: Floats, work: tuple[Floats,
 
 
 @kernel
-def _climb(columns: Floats, table: Floats, beta: Floats, work: tuple[Floats, ...], pairs: Floats) -> float:
+def _climb(columns: Floats, table: Floats, beta: Floats, work: Work, pairs: Floats) -> float:
     """Scoring steps from `beta`, with BFGS updates for the penalty. Returns the maximum that they reach, or −∞."""
-    factor, vectors, p = work[0], work[3], beta.size
+    factor, vectors, p = work.factor, work.vectors, beta.size
     score, before, step = vectors[0], vectors[1], vectors[2]
     value, count, last_size = _objective(columns, table, beta, work), 0, np.inf
     for iteration in range(MOST_STEPS):
@@ -75,7 +76,7 @@ def _climb(columns: Floats, table: Floats, beta: Floats, work: tuple[Floats, ...
         multiply_rows(score, columns, table[RESIDUAL], p)
         # Far from the maximum the information changes too fast for past steps to say anything.
         count = remember(pairs, count, step, before, score) if last_size < 1 else 0
-        secant_step(step, score, factor, pairs, count, False)
+        secant_step(step, score, factor, pairs, count, 1.0)
         combine(table[MOVE], columns, step)
         size = extent(table[MOVE], table[SIDE])[0]
         if size <= CONVERGED or (iteration >= MOST_STEPS // 2 and size <= ROUNDING / 100):
@@ -107,7 +108,7 @@ def _highest_leverage(table: Floats) -> float:
 
 @kernel
 def maximise_penalised(
-    columns: Floats, table: Floats, groups: Ints, beta: Floats, work: tuple[Floats, ...], pairs: Floats
+    columns: Floats, table: Floats, groups: Ints, beta: Floats, work: Work, pairs: Floats
 ) -> int:
     """Keep the highest of three climbs: from `beta`, from the unpenalised fit, and from further out.
 
@@ -121,7 +122,7 @@ def maximise_penalised(
                 trial[j] = beta[j] * (STRETCH if start == 2 else 1.0)
         if start == 1:
             combine(table[LINEAR], columns, trial)
-            maximise(np.int64(LOGISTIC), columns, table, groups, trial, work, pairs)
+            maximise(np.int64(LOGISTIC), columns, table, groups, trial, work, pairs, np.bool_(False))
         value = _climb(columns, table, trial, work, pairs)
         if value > best + HIGHER:
             best = value

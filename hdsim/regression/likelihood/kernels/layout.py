@@ -1,5 +1,7 @@
 """What the kernels share: the codes of models and outcomes, and the table of numbers for each observation."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ....checks import Floats
@@ -20,6 +22,17 @@ RISK, TOTAL, KEEP, SHARE, DECAY, HAZARD = range(9, 15)
 
 LANES = 16  # Columns are padded with rows of no weight, so that vector loops have no slow remainder.
 SINGULAR = 1e-13  # A pivot under this share of its diagonal entry is mostly rounding.
+WIDE = 20  # From this many columns, an information matrix costs several steps that do without one.
+
+
+class Work(NamedTuple):
+    """Two matrices of p by p, one like the design, four vectors of p, and the design in single precision."""
+
+    factor: Floats
+    square: Floats
+    scratch: Floats
+    vectors: Floats
+    rough: Floats
 
 
 @kernel

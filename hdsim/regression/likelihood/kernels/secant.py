@@ -21,10 +21,21 @@ def remember(pairs: Floats, count: int, step: Floats, before: Floats, after: Flo
 
 
 @kernel
-def secant_step(
-    step: Floats, score: Floats, factor: Floats, pairs: Floats, count: int, rescale: bool
-) -> None:
-    """The two-loop recursion. With `rescale`, the factor is first scaled to the curvature of the last step."""
+def last_scale(factor: Floats, pairs: Floats, count: int, spare: Floats) -> float:
+    """The factor's curvature along the last step, over the true one."""
+    if not count:
+        return 1.0
+    p, slot = len(factor), (count - 1) % MEMORY
+    for k in range(p):
+        along, spare[k] = pairs[slot, 0, k], 0.0
+        for j in range(k + 1):
+            spare[j] += factor[k, j] * along
+    return float(dot(spare, spare) / pairs[slot, 0, p])
+
+
+@kernel
+def secant_step(step: Floats, score: Floats, factor: Floats, pairs: Floats, count: int, scale: float) -> None:
+    """The two-loop recursion. It starts from the factor's matrix, divided by `scale`."""
     p, first = step.size, max(count - MEMORY, 0)
     for j in range(p):
         step[j] = score[j]
@@ -34,15 +45,8 @@ def secant_step(
         for j in range(p):
             step[j] -= share * pairs[slot, 1, j]
     cholesky_solve(factor, step)
-    if rescale and count:
-        slot, assumed = (count - 1) % MEMORY, 0.0
-        for j in range(p):
-            entry = 0.0
-            for k in range(j, p):
-                entry += factor[k, j] * pairs[slot, 0, k]
-            assumed += entry * entry
-        for j in range(p):
-            step[j] *= assumed / pairs[slot, 0, p]
+    for j in range(p):
+        step[j] *= scale
     for index in range(first, count):
         slot = index % MEMORY
         share = pairs[slot, 1, p] - dot(step, pairs[slot, 1]) / pairs[slot, 0, p]
