@@ -23,6 +23,7 @@ from .layout import (
     NO_FREEDOM,
     RESIDUAL,
     SPARE,
+    UNDECIDED,
     WEIGHT,
     WIDE,
     Work,
@@ -151,9 +152,8 @@ def fit_batch(
             outcomes[r] = maximise_penalised(columns, table, groups, beta, work, pairs)
         else:
             outcomes[r] = maximise(family, columns, table, groups, beta, work, pairs, is_rough and p >= WIDE)
-        if (
-            is_rough and outcomes[r] == FITTED and least_pivot(factor) <= floor
-        ):  # Rounding may have hidden it.
+        # Single precision may have hidden a small pivot at the start.
+        if is_rough and (least_pivot(factor) <= floor if outcomes[r] == FITTED else outcomes[r] == UNDECIDED):
             outcomes[r] = ILL_CONDITIONED
         if outcomes[r] != FITTED:
             continue
