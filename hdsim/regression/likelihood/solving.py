@@ -13,7 +13,6 @@ from .kernels.layout import (
     FIRTH,
     FITTED,
     GAUSSIAN,
-    ILL_CONDITIONED,
     LOGISTIC,
     NOT_CONVERGED,
     SEPARATED,
@@ -61,8 +60,8 @@ def is_separated(family: int, X: Floats, y: Floats, time: Floats) -> bool:
     return bool(found.success and found.fun < -0.5)  # The optimum is 0, or else at most −1.
 
 
-def _settle(family: int, one: Stacks, is_sandwich: bool, outcome: int) -> tuple[Floats | float, ...]:
-    """Find the rank of one replicate, refit it on orthogonal columns if they help, and else ask a linear programme."""
+def _settle(family: int, one: Stacks, is_sandwich: bool) -> tuple[Floats | float, ...]:
+    """Find the rank of one replicate, refit it on orthogonal columns, and if that fails ask a linear programme."""
     n, p = one.X.shape[1:]
     order = np.empty(n, np.int64)
     used = rows_in_use(order, family, frozen(one.ranking[0]), frozen(one.y[0]), frozen(one.weights[0]))
@@ -78,13 +77,12 @@ def _settle(family: int, one: Stacks, is_sandwich: bool, outcome: int) -> tuple[
     if np.linalg.svd(triangle, compute_uv=False)[-1] < RANK:
         return 0.0, 0.0, DEPENDENT
     basis *= np.sqrt(used) / roots
-    if outcome == ILL_CONDITIONED:
-        turned = Stacks(basis[None], y, weights, offset, time, np.arange(used)[None])
-        beta, covariance, outcome = (part[0] for part in _run(family, turned, 1, is_sandwich, SINGULAR))
-        if outcome < UNDECIDED:
-            with np.errstate(all="ignore"):  # The caller fails a fit that overflows.
-                back = np.linalg.inv(triangle) * np.sqrt(used) / lengths[:, None]
-                return back @ beta, back @ covariance @ back.T, outcome
+    turned = Stacks(basis[None], y, weights, offset, time, np.arange(used)[None])
+    beta, covariance, outcome = (part[0] for part in _run(family, turned, 1, is_sandwich, SINGULAR))
+    if outcome < UNDECIDED:
+        with np.errstate(all="ignore"):  # The caller fails a fit that overflows.
+            back = np.linalg.inv(triangle) * np.sqrt(used) / lengths[:, None]
+            return back @ beta, back @ covariance @ back.T, outcome
     if family not in (GAUSSIAN, FIRTH) and is_separated(family, basis, y[0], time[0]):
         return 0.0, 0.0, SEPARATED
     return 0.0, 0.0, NOT_CONVERGED
@@ -94,7 +92,7 @@ def solve(family: int, stacks: Stacks, count: int, is_sandwich: bool) -> Solutio
     """Fit `count` replicates. The numbers of one whose outcome is not FITTED mean nothing."""
     coefficients, covariances, outcomes = _run(family, stacks, count, is_sandwich, WELL_CONDITIONED)
     for r in np.flatnonzero(outcomes >= UNDECIDED).tolist():
-        settled = _settle(family, stacks.replicate(r), is_sandwich, outcomes[r])
+        settled = _settle(family, stacks.replicate(r), is_sandwich)
         coefficients[r], covariances[r], outcomes[r] = settled
     if not (is_finite := np.isfinite(coefficients) & np.isfinite(covariances.diagonal(0, 1, 2))).all():
         outcomes[(outcomes == FITTED) & ~is_finite.all(axis=1)] = NOT_CONVERGED

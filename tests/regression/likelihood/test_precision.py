@@ -71,16 +71,6 @@ def test_nearly_dependent_columns_that_rounding_hides_keep_their_digits():
     assert found.se[1] == pytest.approx(centred.se[1], rel=1e-8)
 
 
-@pytest.mark.parametrize("p", [4, 5, 6, 7])
-def test_a_chain_of_close_columns_is_fitted(p):
-    # Each pivot but the last is large enough for single precision, whose errors grow along the chain.
-    X, (y,) = draw("logistic", n=2000, p=p)
-    mixing = 0.05 * np.eye(p) + np.eye(p, k=1)
-    mixing[0, 0], mixing[-1, -1] = 1, 1e-5
-    found, plain = regression.glm(X @ mixing, y, "logistic"), regression.glm(X, y, "logistic")
-    assert found.se[-1] * 1e-5 == pytest.approx(plain.se[-1], rel=1e-6)
-
-
 @pytest.mark.parametrize("p", [1, 3, 4, 5, 23, 40])
 @pytest.mark.parametrize("n", [50, 576, 1500])
 def test_the_products_and_the_inverse_are_numpys(n, p):

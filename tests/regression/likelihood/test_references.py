@@ -11,7 +11,7 @@ from scipy import optimize, special
 from hdsim import regression
 from hdsim.regression.likelihood.kernels.columns import exp
 
-from .problems import assert_close, draw, extras
+from .problems import KINDS, assert_close, draw, extras, fit
 
 FAMILIES = {"logistic": sm.families.Binomial(), "poisson": sm.families.Poisson()}
 SIZES = [(40, 1), (80, 4), (203, 7), (512, 26)]
@@ -50,6 +50,19 @@ def test_longleys_ill_conditioned_regression():
     X = sm.add_constant(data.exog)
     theirs = sm.OLS(data.endog, X).fit()
     assert_close(regression.glm(X, data.endog), theirs.params, theirs.bse)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("p", "last"), [(5, 0.05), (6, 0.05), (7, 0.05), (6, 1e-5)])
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_chain_of_close_columns_keeps_its_digits(kind, p, last, is_shared):
+    # Each column is nearly the one before, yet no Cholesky pivot need be small. The last coefficient only scales.
+    X, responses = draw(kind, batch=(8,), n=500, p=p, strength=0.3)
+    X, mixing = X[0] if is_shared else X, 0.05 * np.eye(p) + np.eye(p, k=1)
+    mixing[0, 0], mixing[-1, -1] = 1, last
+    found, plain = fit(kind, X @ mixing, responses), fit(kind, X, responses)
+    np.testing.assert_allclose(found.se[:, -1] * last, plain.se[:, -1], rtol=1e-6)
+    np.testing.assert_allclose(found.coefficients[:, -1] * last, plain.coefficients[:, -1], atol=1e-6)
 
 
 def test_weights_of_very_different_sizes():

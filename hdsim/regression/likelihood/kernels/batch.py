@@ -8,7 +8,7 @@ from ....checks import Floats, Ints
 from ....jit import kernel
 from ...kernels.dense import borrowed, cholesky_solve, multiply_rows
 from .ascent import factorise, maximise
-from .columns import combine, gram, invert, least_pivot, mirror
+from .columns import combine, gram, invert, is_inflated, mirror
 from .families import load_design, load_response, residuals
 from .firth import maximise_penalised
 from .layout import (
@@ -23,7 +23,6 @@ from .layout import (
     NO_FREEDOM,
     RESIDUAL,
     SPARE,
-    UNDECIDED,
     WEIGHT,
     WIDE,
     Work,
@@ -100,7 +99,8 @@ def fit_batch(
 ) -> None:
     """Fill the last three arrays. Every input is a stack with an entry for each replicate, or one for all.
 
-    `ranking` is the order of the rows. A design with a first pivot under `floor` is left as ILL_CONDITIONED.
+    `ranking` is the order of the rows. A design with a first pivot under `floor` is left as ILL_CONDITIONED, and
+    so is one that inflates a variance 10/`floor` times, as a chain of close columns can with no small pivot.
     """
     p = X.shape[2]
     columns, table, scratch = borrowed(room[0]), borrowed(room[1]), borrowed(room[2])
@@ -152,13 +152,14 @@ def fit_batch(
             outcomes[r] = maximise_penalised(columns, table, groups, beta, work, pairs)
         else:
             outcomes[r] = maximise(family, columns, table, groups, beta, work, pairs, is_rough and p >= WIDE)
-        # Single precision may have hidden a small pivot at the start.
-        if is_rough and (least_pivot(factor) <= floor if outcomes[r] == FITTED else outcomes[r] == UNDECIDED):
-            outcomes[r] = ILL_CONDITIONED
         if outcomes[r] != FITTED:
             continue
         if is_new:
             invert(inverse, factor, square)
+            is_definite = not is_inflated(inverse, factor, 10 / floor)
+        if not is_definite:
+            outcomes[r] = ILL_CONDITIONED
+            continue
         for j in range(p):
             for k in range(p):
                 covariance[j, k] = inverse[j, k] * (1.0 if is_sandwich else dispersion)

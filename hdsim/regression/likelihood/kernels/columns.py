@@ -109,15 +109,6 @@ def factor_of(matrix: Floats, spare: Floats, floor: float) -> bool:
     return bool(_small_cholesky(matrix, floor) if len(matrix) < WIDE else cholesky(matrix, spare, floor))
 
 
-@kernel
-def least_pivot(factor: Floats) -> float:
-    """The least share of its diagonal entry that a pivot had."""
-    least = 1.0
-    for j in range(len(factor)):
-        least = min(least, np.square(factor[j, j]) / dot(factor[j, : j + 1], factor[j]))
-    return least
-
-
 @kernel(fastmath=REORDER)
 def whiten(rows: Floats, factor: Floats) -> None:
     """Overwrite `rows` with L⁻¹ rows."""
@@ -162,3 +153,12 @@ def invert(inverse: Floats, factor: Floats, spare: Floats) -> None:
                 for k in range(j + 1, end):
                     total -= factor[k, j] * inverse[m, k]
                 inverse[j, m] = inverse[m, j] = total * scale
+
+
+@kernel
+def is_inflated(inverse: Floats, factor: Floats, limit: float) -> bool:
+    """Whether some variance is `limit` times what its column would give alone, or is no positive number."""
+    is_sound = True
+    for j in range(len(factor)):
+        is_sound &= 0 < inverse[j, j] * dot(factor[j, : j + 1], factor[j]) < limit
+    return not is_sound
