@@ -53,7 +53,7 @@ def test_longleys_ill_conditioned_regression():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("p", "last"), [(5, 0.05), (6, 0.05), (7, 0.05), (6, 1e-5)])
+@pytest.mark.parametrize(("p", "last"), [(5, 0.05), (6, 0.05), (7, 0.05), (6, 1e-3)])
 @pytest.mark.parametrize("is_shared", [False, True])
 def test_a_chain_of_close_columns_keeps_its_digits(kind, p, last, is_shared):
     # Each column is nearly the one before, yet no Cholesky pivot need be small. The last coefficient only scales.

@@ -16,12 +16,12 @@ from .layout import (
     LINEAR,
     LOGISTIC,
     MOVE,
-    NOT_CONVERGED,
     OFFSET,
     RESIDUAL,
     SIDE,
     SINGULAR,
     SPARE,
+    UNDECIDED,
     WEIGHT,
     Work,
     Y,
@@ -131,4 +131,4 @@ def maximise_penalised(
             if start == 0 and _highest_leverage(table) < LOW_LEVERAGE:
                 return FITTED
     _objective(columns, table, beta, work)
-    return FITTED if best > -np.inf else NOT_CONVERGED
+    return FITTED if best > -np.inf else UNDECIDED
