@@ -7,7 +7,6 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 from types import FrameType
 
 from ..engine.execution import beacon
@@ -50,10 +49,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGINT, _stop)
     try:
         arguments = parse(words)
-        with startup.loading() if argv is None else nullcontext():
-            command = importlib.import_module(f"{__name__}.commands.{arguments.command}")
-        status = command.main(arguments)
-        sys.stdout.flush()
+        startup.is_own_process = argv is None
+        with startup.drawing_aside(arguments):
+            with startup.loading():
+                command = importlib.import_module(f"{__name__}.commands.{arguments.command}")
+            status = command.main(arguments)
+            sys.stdout.flush()
         return int(status)
     except (InputError, RunError, OSError) as error:
         if isinstance(error, BrokenPipeError):  # As after `| head`: nobody is left to read.

@@ -131,6 +131,7 @@ class Production:
         is_named: bool,
         progress: Progress | None = None,
         on_wait: Callable[[Path], None] | None = None,
+        on_computed: Callable[[], None] | None = None,
     ) -> Product:
         """Fill `wanted`, or else a folder beside it unless it `is_named`. Results that it holds are only redrawn."""
         run = self.run
@@ -152,9 +153,11 @@ class Production:
             if run and store and not has_store:
                 run.use_store(Path(store), is_lasting=False)
             was_held, aside = self.is_complete_in(folder, beacons), None
+            if run and not was_held and not self._compute(run, folder, progress, beacons):
+                return Product(folder, is_dry=getattr(run.settings.backend, "dry_run", False))
+            if on_computed:
+                on_computed()
             if not was_held:
-                if run and not self._compute(run, folder, progress, beacons):
-                    return Product(folder, is_dry=getattr(run.settings.backend, "dry_run", False))
                 aside = self._put_in_place(folder, is_clone)
             shutil.rmtree(folder / SCRATCH, ignore_errors=True)
             account = run.account(was_held) if run else []

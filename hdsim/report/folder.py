@@ -1,5 +1,6 @@
 """One experiment's folder: its summary, tables, figures, claims and page."""
 
+import functools
 import hashlib
 import json
 import re
@@ -21,8 +22,9 @@ from .default import items_of_means
 from .items import Item, Section, Text, in_sections
 from .outline import report_parts
 from .partial import marked, marked_rows, partial_note
+from .render import aside
 from .render.figures import DPI, PRINT_DPI, Figure
-from .render.pages import encoded, html, write_files
+from .render.pages import encoded, html, load_templates, write_files
 from .render.palette import Palette
 from .render.printing import Journal
 from .render.tables import Table, csv_of
@@ -140,6 +142,10 @@ def write_report(
     if repeated := [title for title, count in titles.items() if count > 1 or not title]:
         raise InputError(f"presenter: each Section needs a title of its own, which {repeated[0]!r} is not")
     files: Files = {}
+    palette, journal = _palette(ds, items), _journal(items)
+    figures = (item for item in items if isinstance(item, Figure))
+    drawings = {one: aside.begun(functools.partial(one.render, palette, journal)) for one in figures}
+    load_templates("base.html", "parts.html", "report.html")  # While another process may be drawing.
 
     def add_rows(name: str, frame: pd.DataFrame) -> None:
         files[name] = csv_of(marked_rows(frame, partial))
@@ -149,9 +155,8 @@ def write_report(
         add_rows("summary.csv", tidy(estimates, "mean", counts))
         if asked:
             add_rows("performance.csv", tidy(asked.estimates, "value", counts))
-    palette, journal = _palette(ds, items), _journal(items)
     shown = [item for item in items if not isinstance(item, Claim | Palette | Journal)]
-    sections = [_section(item, files, palette, journal) for item in shown]
+    sections = [_section(item, files, drawings, journal) for item in shown]
     claims = [item for item in items if isinstance(item, Claim)]
     if claims:
         add_rows("claims.csv", claims_frame(claims))
@@ -222,7 +227,9 @@ def _journal(items: list[Item]) -> Journal:
     return journals.pop() if journals else Journal()
 
 
-def _section(item: Item, files: Files, palette: Palette, journal: Journal) -> dict[str, Any]:
+def _section(
+    item: Item, files: Files, drawings: dict[Figure, aside.Drawing], journal: Journal
+) -> dict[str, Any]:
     """Add an item's files, and return what a page needs to show it."""
     if isinstance(item, Section):
         return {"kind": "heading", "heading": asdict(item)}
@@ -234,7 +241,7 @@ def _section(item: Item, files: Files, palette: Palette, journal: Journal) -> di
         return {"kind": "table", "stem": stem, **item.grid(PAGE_ROWS)}
     if isinstance(item, Figure):
         stem = free_stem("figures/", item.name, "figure", files)
-        rendered = item.render(palette, journal)
+        rendered = drawings[item]()
         files |= {f"{stem}.{kind}": content for kind, content in rendered.items()}
         pixels = (int.from_bytes(rendered["png"][at : at + 4]) for at in (16, 20))  # PNG's header.
         width, height = (count * DPI // PRINT_DPI if journal.width else count for count in pixels)

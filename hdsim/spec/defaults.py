@@ -67,8 +67,10 @@ def _composed(name: str, choices: Sequence[str], *plugins: type) -> tuple[Docume
 
 @functools.cache
 def settings(backend: str) -> Document:
-    """conf/config.yaml with one of the shipped backends."""
-    return _composed("config", [f"backend={backend}"])[0]
+    """conf/config.yaml with one of the shipped backends, as Hydra would compose it."""
+    folder = reading.package_folder(SHIPPED)
+    content = {key: value for key, value in reading.read(folder / "config.yaml").items() if key != "defaults"}
+    return {"backend": reading.read(folder / "backend" / f"{backend}.yaml"), **content}
 
 
 class _Files:

@@ -16,6 +16,7 @@ MAX_RUNS = 10_000
 FORM = re.compile(r"(?P<sign>\+\+|\+|~|)(?P<key>[^=]+)(=(?P<value>.*))?", re.DOTALL)
 # These are text as typed, whatever commas, brackets or accents it holds.
 LITERAL = re.compile(r"output|store|description")
+COUNT = re.compile(r"0|[1-9][0-9]{0,30}")  # Reading one needs no Hydra, which takes 0.07 s to load.
 # Hydra wants quotes around accents and these signs, so they pass through its parser in disguise.
 UNPARSABLE = re.compile(r"[^\x00-\x7f]|[<>&~!^#;]|M(?=ASKED_)")
 MASKED = re.compile(r"MASKED_(\d+)_")
@@ -168,6 +169,8 @@ def parse(text: str) -> Override:
         return Override(key, typed[1:-1] if is_quoted else typed, text, sign)
     if EXPRESSION.fullmatch(key) and not is_quoted and typed[0] not in "[{":
         return Override(key, typed, text, sign)
+    if COUNT.fullmatch(typed):
+        return Override(key, int(typed), text, sign)
     value, is_sweep = _value(key, typed)
     return Override(key, value, text, sign, is_sweep)
 

@@ -1,10 +1,13 @@
 from datetime import date
 
+import hydra
 import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import OmegaConf
 
 from hdsim import InputError
 from hdsim.engine.settings import Settings
-from hdsim.spec import building, composing, overrides
+from hdsim.spec import building, catalogue, composing, defaults, overrides
 
 
 def compose(*words, source="study.yaml"):
@@ -14,6 +17,19 @@ def compose(*words, source="study.yaml"):
 def test_the_configuration_has_the_engines_defaults(project):
     project.write("bare.yaml", "presenter: toy.present")
     assert building.settings(compose(source="bare.yaml")) == Settings()
+
+
+@pytest.mark.parametrize("backend", catalogue.group("backend"))
+def test_the_settings_are_those_that_hydra_composes(backend):
+    with hydra.initialize_config_module("hdsim.conf", version_base="1.3"):
+        composed = OmegaConf.to_container(hydra.compose("config", [f"backend={backend}"]))
+    assert repr(defaults.settings(backend)) == repr(composed)
+
+
+@pytest.mark.parametrize("typed", ["0", "7", "1000", "007", "1_000", "+5", "-5", "1e3", "9" * 40])
+def test_a_number_is_read_as_hydra_reads_it(typed):
+    expected = OverridesParser.create().parse_override(f"seed={typed}").value()
+    assert repr(overrides.parse(f"seed={typed}").value) == repr(expected)
 
 
 def test_a_parameter_is_in_one_place(project):

@@ -12,7 +12,7 @@ from ...spec.composing import Spec
 from ...spec.overrides import Override
 from ...spec.reading import SUFFIXES
 from ...spec.sources import SpecSource
-from .. import complain
+from .. import complain, startup
 
 MAX_LABEL = 100
 
@@ -131,7 +131,9 @@ def _perform(run: Planned) -> int:
         Production.of(run.spec) as production,
         terminal.progress(run.label or run.spec.name) as progress,
     ):
-        outcome = production.into(*_destination(run), progress, say_waiting)
+        is_last_of_the_users_code = not (run.label or production.presenter)
+        on_computed = startup.load_report if is_last_of_the_users_code else None
+        outcome = production.into(*_destination(run), progress, say_waiting, on_computed)
     return terminal.show_outcome(outcome, with_tables=not run.label)
 
 

@@ -5,15 +5,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from ...errors import RunError
 from ...files import replacing
 from .formulas import with_pictures
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates() -> Any:
+    import jinja2
+
     return jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -22,6 +22,12 @@ def _templates() -> jinja2.Environment:
         keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,
     )
+
+
+def load_templates(*names: str) -> None:
+    """Compile templates before they are needed."""
+    for name in names:
+        _templates().get_template(name)
 
 
 def html(template: str, **values: Any) -> str:

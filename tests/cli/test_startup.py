@@ -1,0 +1,99 @@
+"""What a command spares itself in a process of its own must change nothing that it writes or that a user's code sees."""
+
+import os
+
+import psutil
+import pytest
+
+from hdsim.cli import main, startup
+
+from ..processes import Folder, is_alive, until
+
+STUDY = """
+import atexit, os, sys
+import psutil
+
+def normal(rng, size, n):
+    return rng.normal(size=(size, n))
+
+def mean(data):
+    assert "OPENBLAS_THREAD_TIMEOUT" not in os.environ
+    return data.mean(axis=1)
+
+def lazy(data):
+    import xarray as xr
+    return xr.DataArray(data).chunk().mean("dim_1").compute(scheduler="synchronous").values
+
+def present(ds):
+    from hdsim import report
+    yield report.table("means", "Means", ds["estimate"].chunk().compute())
+
+print("children:", *(child.pid for child in psutil.Process().children()))
+atexit.register(lambda: print("loaded:", *(name for name in ("dask", "hydra", "matplotlib") if sys.modules.get(name))))
+"""
+SPEC = (
+    "model: {_target_: mine.normal}\ngrid: {n: [3, 9]}\nmethods: {mean: {_target_: mine.mean}}\nworkers: 1\n"
+)
+has_two_cores = pytest.mark.skipif(
+    len(getattr(os, "sched_getaffinity", lambda _: ())(0)) < 2,
+    reason="needs two cores that are known to be free",
+)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.delenv(startup.SPIN, raising=False)
+    made = Folder(tmp_path / "study")
+    (made.path / "mine.py").write_text(STUDY)
+    (made.path / "study.yaml").write_text(SPEC)
+    return made
+
+
+def said(output, word):
+    return next(line for line in output.splitlines() if line.startswith(word)).split()[1:]
+
+
+@has_two_cores
+def test_a_small_run_loads_little_and_writes_the_usual_report(folder, monkeypatch):
+    output = folder.hdsim("run", "study.yaml", "replicates=50", "output=out")
+    assert said(output, "loaded:") == []
+    [second] = said(output, "children:")
+    assert not psutil.pid_exists(int(second))
+    report = {path: path.read_bytes() for path in (folder.path / "out").glob("[ft]*/*")}
+    assert sum(path.suffix == ".png" for path in report) == 1
+    for path in report:
+        path.unlink()
+    monkeypatch.chdir(folder.path)
+    (folder.path / "mine.py").write_text("")
+    assert main(["report", "out"]) == 0
+    assert report == {path: path.read_bytes() for path in report}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["presenter=mine.present"],
+        ["methods.mean._target_=mine.lazy"],
+        ["--multirun", "methods.mean._target_=mine.mean,mine.lazy"],
+    ],
+)
+def test_the_users_code_can_use_dask(folder, words):
+    assert "dask" in said(folder.hdsim("run", "study.yaml", "replicates=10", *words), "loaded:")
+
+
+@has_two_cores
+def test_the_second_process_leaves_nothing_where_matplotlib_has_no_folder(folder, tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    folder.environment |= {"MPLCONFIGDIR": os.path.join(os.devnull, "none"), "TMPDIR": str(temporary)}
+    folder.hdsim("run", "study.yaml", "replicates=10")
+    assert not list(temporary.glob("matplotlib*"))
+
+
+@has_two_cores
+def test_the_second_process_ends_when_the_command_is_killed(folder):
+    (folder.path / "mine.py").write_text(f"{STUDY}\nsys.stdout.flush()\nimport time; time.sleep(100)")
+    with folder.start("run", "study.yaml") as command:
+        [second] = said(command.stdout.readline(), "children:")
+        watched = psutil.Process(int(second))
+        command.kill()
+    until(lambda: not is_alive(watched))
