@@ -1,4 +1,4 @@
-"""What a command spares itself in a process of its own must change nothing that it writes or that a user's code sees."""
+"""What a command spares itself in its own process must change nothing that it writes or that a user's code sees."""
 
 import os
 

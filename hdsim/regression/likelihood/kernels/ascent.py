@@ -26,7 +26,7 @@ from .layout import (
     UNDECIDED,
     WEIGHT,
     WIDE,
-    Work,
+    Workspace,
 )
 from .risk_sets import martingale_residuals, rank_extent, subtract_risk_means
 from .rough import ROUGH_STEP, combine_roughly, factorise_roughly, update_score
@@ -39,7 +39,9 @@ MOST_STEPS, MOST_CHEAP_STEPS, MOST_HALVINGS = 100, 25, 60
 
 
 @kernel(forceinline=True)
-def factorise(family: int, columns: Floats, table: Floats, groups: Ints, work: Work, floor: float) -> bool:
+def factorise(
+    family: int, columns: Floats, table: Floats, groups: Ints, work: Workspace, floor: float
+) -> bool:
     """Put the Cholesky factor of the information in `work.factor`. False at a pivot under `floor` times its terms."""
     factor, square = work.factor, work.square
     gram(factor, columns, table[CURVATURE])
@@ -80,7 +82,7 @@ def maximise(
     table: Floats,
     groups: Ints,
     beta: Floats,
-    work: Work,
+    work: Workspace,
     pairs: Floats,
     is_rough: bool,
 ) -> int:

@@ -25,7 +25,7 @@ from .layout import (
     SPARE,
     WEIGHT,
     WIDE,
-    Work,
+    Workspace,
     own,
     padded,
 )
@@ -57,7 +57,7 @@ def _least_squares_step(columns: Floats, table: Floats, factor: Floats, beta: Fl
 
 @kernel
 def _sandwich(
-    covariance: Floats, family: int, columns: Floats, table: Floats, groups: Ints, work: Work
+    covariance: Floats, family: int, columns: Floats, table: Floats, groups: Ints, work: Workspace
 ) -> None:
     """Replace the inverse information by the sum of squares of the rows' influences. Spoils `columns` for Cox."""
     scratch = work.scratch
@@ -107,7 +107,7 @@ def fit_batch(
     factor, square, inverse = borrowed(room[3]), borrowed(room[4]), borrowed(room[5])
     vectors, pairs, rough = borrowed(room[6]), borrowed(room[7]), borrowed(room[8])
     order, bounds = borrowed(room[9])[0], borrowed(room[9])[1]
-    work = Work(factor, square, scratch, vectors, rough)
+    work = Workspace(factor, square, scratch, vectors, rough)
     coefficients, covariances = borrowed(coefficients), borrowed(covariances)
     is_shared = len(X) == 1 and len(weights) == 1 and family != COX
     used, groups, is_definite = 0, bounds[:1], False

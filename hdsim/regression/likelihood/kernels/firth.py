@@ -23,7 +23,7 @@ from .layout import (
     SPARE,
     UNDECIDED,
     WEIGHT,
-    Work,
+    Workspace,
     Y,
 )
 from .secant import remember, secant_step
@@ -37,7 +37,7 @@ HIGHER = 1e-6  # A later climb counts only if it gains this much, so that roundi
 
 
 @kernel
-def _objective(columns: Floats, table: Floats, beta: Floats, work: Work) -> float:
+def _objective(columns: Floats, table: Floats, beta: Floats, work: Workspace) -> float:
     """The penalised log likelihood. Leaves the modified residuals in the table, and the factor in `work`."""
     factor, scratch, vectors = work.factor, work.scratch, work.vectors
     combine(table[LINEAR], columns, beta)
@@ -65,7 +65,7 @@ def _objective(columns: Floats, table: Floats, beta: Floats, work: Work) -> floa
 
 
 @kernel
-def _climb(columns: Floats, table: Floats, beta: Floats, work: Work, pairs: Floats) -> float:
+def _climb(columns: Floats, table: Floats, beta: Floats, work: Workspace, pairs: Floats) -> float:
     """Scoring steps from `beta`, with BFGS updates for the penalty. Returns the maximum that they reach, or −∞."""
     factor, vectors, p = work.factor, work.vectors, beta.size
     score, before, step = vectors[0], vectors[1], vectors[2]
@@ -108,7 +108,7 @@ def _highest_leverage(table: Floats) -> float:
 
 @kernel
 def maximise_penalised(
-    columns: Floats, table: Floats, groups: Ints, beta: Floats, work: Work, pairs: Floats
+    columns: Floats, table: Floats, groups: Ints, beta: Floats, work: Workspace, pairs: Floats
 ) -> int:
     """Keep the highest of three climbs: from `beta`, from the unpenalised fit, and from further out.
 

@@ -25,7 +25,7 @@ SINGULAR = 1e-13  # A pivot under this share of its diagonal entry is mostly rou
 WIDE = 20  # From this many columns, an information matrix costs several steps that do without one.
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """Two matrices of p by p, one like the design, four vectors of p, and the design in single precision."""
 
     factor: Floats

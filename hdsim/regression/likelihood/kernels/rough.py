@@ -6,7 +6,7 @@ from ....checks import Floats
 from ....jit import kernel
 from ...kernels.dense import aligned, cholesky_solve, multiply_rows
 from .columns import combine, factor_of, gram
-from .layout import CURVATURE, LINEAR, LOGISTIC, POISSON, RESIDUAL, SPARE, Work
+from .layout import CURVATURE, LINEAR, LOGISTIC, POISSON, RESIDUAL, SPARE, Workspace
 
 LEAST_WORK = 10_000  # Under this value of np², the copy would cost more than it saves.
 LEAST_PIVOT = 1e-3  # A smaller pivot needs double precision.
@@ -29,7 +29,7 @@ def load_rough(rough: Floats, columns: Floats) -> None:
 
 
 @kernel
-def factorise_roughly(table: Floats, work: Work) -> bool:
+def factorise_roughly(table: Floats, work: Workspace) -> bool:
     """Put the Cholesky factor of the information in `work.factor`. False unless single precision is ample for it."""
     rough, p = work.rough, len(work.factor)
     if not rough.size:
@@ -45,7 +45,7 @@ def factorise_roughly(table: Floats, work: Work) -> bool:
 
 
 @kernel
-def update_score(score: Floats, table: Floats, work: Work) -> None:
+def update_score(score: Floats, table: Floats, work: Workspace) -> None:
     """Add the change of X' residual, so that small steps add small errors. SPARE holds the last residuals."""
     rough, change, p = work.rough, work.vectors[3], score.size
     for i in range(rough.shape[1]):
@@ -65,7 +65,7 @@ def combine_roughly(target: Floats, rough: Floats, coefficients: Floats) -> None
 
 
 @kernel
-def start_roughly(beta: Floats, table: Floats, work: Work) -> None:
+def start_roughly(beta: Floats, table: Floats, work: Workspace) -> None:
     """Least squares on the residuals. Leaves their score in the first of the vectors, for `update_score`."""
     score = work.vectors[0]
     score.fill(0.0)
