@@ -33,7 +33,12 @@ def word(key: np.uint64, index: int) -> np.uint64:
 
 
 @kernel
-def uniform(key: np.uint64, index: int) -> float:
+def as_uniform(bits: np.uint64) -> float:
     """Uniform on (0, 1), never an end point."""
     # 52 bits under the exponent of 1 make a number in [1, 2), and the subtraction is exact.
-    return np.uint64(word(key, index) >> np.uint64(12) | ONE).view(np.float64) - (1 - 2.0**-53)
+    return np.uint64(bits >> np.uint64(12) | ONE).view(np.float64) - (1 - 2.0**-53)
+
+
+@kernel
+def uniform(key: np.uint64, index: int) -> float:
+    return as_uniform(word(key, index))

@@ -14,11 +14,11 @@ from ..checks import Floats, Ints
 from ..errors import InputError
 from ..jit import frozen, kernel
 from ..regression.kernels.dense import aligned
-from ..splitmix import Keys, new_keys, skipped, uniform
+from ..splitmix import Keys, as_uniform, new_keys, skipped, word
 
 # The rules. CHOOSE takes observation i or i + n, with equal chances; LEAVE_OUT omits observation b.
 KEEP, LEAVE_OUT, REPLACE, SHUFFLE, CHOOSE = range(5)
-PICKS = 1024  # Random indices are drawn about this many at a time, in a loop that the compiler vectorises.
+PICKS = 1536  # Random indices are drawn about this many at a time, in a loop that the compiler vectorises.
 
 # One sample of many resamples: array[:, low:high]. Compiled code cuts each row itself, which keeps it contiguous.
 Piece = tuple[Floats, int, int]
@@ -83,7 +83,12 @@ def draw(
     room: Words,
     at: int,
 ) -> None:
-    """Put `count` resamples of a replicate, from its resample `first`, in a room from place `at` on."""
+    """Put `count` resamples of a replicate, from its resample `first`, in a room from place `at` on.
+
+    For each array, `layout` has its rule, the observations in a resample, the numbers in each, where it starts in a
+    row of `values`, and where it ends in a resample. Each pick is among so many `choices`. The first row of
+    `positions` is 0, 1, 2..., and the second is spare.
+    """
     places = room.size // layout[-1, -1]
     for j in range(len(layout)):
         rule, n, width, offset, end = layout[j, 0], layout[j, 1], layout[j, 2], layout[j, 3], layout[j, 4]
@@ -92,8 +97,11 @@ def draw(
             values[row, offset:],
             room[places * end - (places - at) * n * width :],
         )
-        for i in range(count * n if rule >= REPLACE else 0):
-            picks[i], key = np.uint32(uniform(key, 0) * choices[j, i]), skipped(key, 1)
+        wanted = count * n if rule >= REPLACE else 0
+        for i in range(wanted):  # In two loops, whose shorter chains of operations overlap better.
+            positions[1, i], key = word(key, 0), skipped(key, 1)
+        for i in range(wanted):
+            picks[i] = np.uint32(as_uniform(positions[1, i]) * choices[j, i])
         is_row = width > 1  # If an observation is a row of numbers, its position is resampled.
         _arrange(rule, positions[0] if is_row else x, picks, first, count, n, positions[1] if is_row else out)
         for i in range(count * n * is_row):
@@ -153,17 +161,14 @@ class Draws:
             layout[j] = rule, size, width, offset, self.numbers
             offset += n * width
         longest = max(shape[0] for shape in shapes)
-        self.group = max(PICKS // (2 * longest) * 2, 1)  # The most that `draw` makes at once.
-        choices = aligned(count, self.group * longest)
+        self.group = max(PICKS // (2 * longest) * 2, 1)  # The most resamples that `draw` makes at once.
+        length = self.group * longest
+        choices, positions = aligned(count, length), aligned(2, length).view(np.uint64)
+        picks, positions[0, :longest] = aligned(1, length)[0].view(np.uint32), np.arange(longest)
         for j, (rule, n) in enumerate(layout[:, :2].tolist()):
             if rule >= REPLACE:
                 among = np.arange(1, n + 1) if rule == SHUFFLE else n if rule == REPLACE else 2
                 choices[j, : self.group * n].reshape(self.group, n)[:] = among
-        picks, positions = (
-            aligned(1, choices.shape[1])[0].view(np.uint32),
-            np.empty((2, choices.shape[1]), np.uint64),
-        )
-        positions[0, :longest] = np.arange(longest)
         keys = frozen(np.broadcast_to(np.uint64(0) if keys is None else keys, (count, len(pool.values))))
         self.arrays = layout, pool.values, keys, choices, picks, positions
 
