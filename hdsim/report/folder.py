@@ -143,8 +143,8 @@ def write_report(
         raise InputError(f"presenter: each Section needs a title of its own, which {repeated[0]!r} is not")
     files: Files = {}
     palette, journal = _palette(ds, items), _journal(items)
-    figures = (item for item in items if isinstance(item, Figure))
-    drawings = {one: aside.begun(functools.partial(one.render, palette, journal)) for one in figures}
+    figures = [item for item in items if isinstance(item, Figure)]
+    finish = aside.begun([functools.partial(figure.render, palette, journal) for figure in figures])
     load_templates("base.html", "parts.html", "report.html")  # While another process may be drawing.
 
     def add_rows(name: str, frame: pd.DataFrame) -> None:
@@ -156,7 +156,8 @@ def write_report(
         if asked:
             add_rows("performance.csv", tidy(asked.estimates, "value", counts))
     shown = [item for item in items if not isinstance(item, Claim | Palette | Journal)]
-    sections = [_section(item, files, drawings, journal) for item in shown]
+    drawn = dict(zip(figures, finish(), strict=True))
+    sections = [_section(item, files, drawn, journal) for item in shown]
     claims = [item for item in items if isinstance(item, Claim)]
     if claims:
         add_rows("claims.csv", claims_frame(claims))
@@ -227,9 +228,7 @@ def _journal(items: list[Item]) -> Journal:
     return journals.pop() if journals else Journal()
 
 
-def _section(
-    item: Item, files: Files, drawings: dict[Figure, aside.Drawing], journal: Journal
-) -> dict[str, Any]:
+def _section(item: Item, files: Files, drawn: dict[Figure, aside.Files], journal: Journal) -> dict[str, Any]:
     """Add an item's files, and return what a page needs to show it."""
     if isinstance(item, Section):
         return {"kind": "heading", "heading": asdict(item)}
@@ -241,7 +240,7 @@ def _section(
         return {"kind": "table", "stem": stem, **item.grid(PAGE_ROWS)}
     if isinstance(item, Figure):
         stem = free_stem("figures/", item.name, "figure", files)
-        rendered = drawings[item]()
+        rendered = drawn[item]
         files |= {f"{stem}.{kind}": content for kind, content in rendered.items()}
         pixels = (int.from_bytes(rendered["png"][at : at + 4]) for at in (16, 20))  # PNG's header.
         width, height = (count * DPI // PRINT_DPI if journal.width else count for count in pixels)

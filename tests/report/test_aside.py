@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from hdsim import InputError, report
-from hdsim.report.render import aside, figures
+from hdsim.report.render import aside
 
 from .results import AWKWARD, result
 
 DS = result({"n": [10, 20, 40], "law": ["normal", "t"]}, methods=AWKWARD[:2], replicates=60)
 DS["se"] = 0.7 + 0.2 * DS["hit"]
 ONE = DS.isel(n=0, law=0)
+plot = partial(report.lines, "", "", DS["x"].isel(law=0), x="n")
 STANDARD = [
     report.lines("", "", DS["x"], x="n", logx=True, theory={"zero": 0}, ylabel=report.tex(r"\beta")),
     report.heatmap("", "", DS["hit"], x="n", y="law"),
@@ -32,44 +33,38 @@ def second():
     assert process.process.poll() is not None
 
 
-@pytest.fixture
-def drawn_here(monkeypatch):
-    """The kinds of file that this process has made."""
-    kinds, make = [], figures._file
-    monkeypatch.setattr(figures, "_file", lambda sheet, kind: kinds.append(kind) or make(sheet, kind))
-    return kinds
-
-
 @pytest.mark.parametrize("figure", STANDARD)
 @pytest.mark.parametrize("journal", [None, report.Journal("85mm", ["svg", "eps"], greyscale=True)])
-def test_a_standard_figure_is_drawn_aside_to_the_same_bytes(second, drawn_here, figure, journal):
+def test_a_standard_figure_is_drawn_aside_to_the_same_bytes(second, figure, journal):
     drawing = partial(figure.render, report.Palette(AWKWARD[1::-1]), journal)
-    files = second.begin(drawing)()
-    assert not drawn_here
-    assert files == drawing()
+    assert second.begin(drawing).result() == drawing()
 
 
-def test_the_users_code_runs_here(second):
-    seen = []
-    figure = report.lines("", "", DS["x"].isel(law=0), x="n", decorate=lambda ax: seen.append(ax))
-    assert second.begin(figure.render)() and len(seen) == 1
-
-
-def test_a_large_figure_is_not_copied(second, drawn_here):
+def test_neither_the_users_code_nor_a_large_figure_is_sent(second):
+    assert second.begin(plot(theory={"root": np.sqrt}).render).result()
+    assert second.begin(plot(decorate=lambda ax: None).render) is None
     values = result(methods="a", replicates=aside.MOST_BYTES // 8 + 1)["x"]
-    second.begin(report.histogram("", "", values).render)()
-    assert drawn_here
+    assert second.begin(report.histogram("", "", values).render) is None
 
 
-def test_warnings_and_errors_arise_here(second, drawn_here):
-    plot = partial(report.lines, "", "", DS["x"].isel(law=0), x="n")
-    with pytest.raises(InputError, match="cannot typeset"):
-        second.begin(plot(xlabel=report.tex(r"\nosuch")).render)()
-    for _ in range(2):
+def test_warnings_and_errors_arise_here(second):
+    wrong, doubtful = plot(xlabel=report.tex(r"\nosuch")), plot(xlabel="誤")
+    assert [second.begin(one.render).result() for one in (wrong, doubtful, doubtful)] == [None] * 3
+    with aside.started():
+        with pytest.raises(InputError, match="cannot typeset"):
+            aside.begun([wrong.render])()
         with pytest.warns(UserWarning, match="missing from"):
-            second.begin(plot(xlabel="誤").render)()
-    drawn_here.clear()
-    assert second.begin(plot(theory={"root": np.sqrt}).render)() and not drawn_here
+            aside.begun([doubtful.render])()
+
+
+def test_shared_drawings_come_back_in_their_order():
+    seen = []
+    own = [plot(decorate=lambda ax, at=at: seen.append(at), xlabel=str(at)) for at in range(2)]
+    drawings = [figure.render for figure in (STANDARD[1], own[0], *STANDARD[2:5], own[1], STANDARD[6])]
+    with aside.started():
+        files = aside.begun(drawings)()
+    assert seen == [0, 1]
+    assert files == [drawing() for drawing in drawings]
 
 
 def test_a_report_is_whole_if_the_second_process_dies(tmp_path):

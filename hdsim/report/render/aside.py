@@ -14,7 +14,7 @@ import subprocess
 import sys
 import types
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
@@ -27,9 +27,11 @@ KNOWN = (
 )
 UNUSED = ("dask", "mpl_toolkits")  # xarray and Matplotlib load these if they can.
 MOST_BYTES = 2**24  # A figure that holds more is not worth copying.
+LOADING = 4  # To load Matplotlib and draw one figure takes as long as to draw so many.
 START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
-Drawing = Callable[[], dict[str, bytes]]
+Files = dict[str, bytes]
+Drawing = Callable[[], Files]
 
 
 class DrawingProcess:
@@ -56,12 +58,11 @@ class DrawingProcess:
             self.process.kill()  # It is out of step, if it is not gone.
             return None
 
-    def begin(self, drawing: Drawing) -> Drawing:
-        try:
-            files = self._thread.submit(self._exchange, _pickled(drawing))
-        except Exception:
-            return drawing
-        return lambda: files.result() or drawing()
+    def begin(self, drawing: Drawing) -> Any:
+        """The future of its files, which may turn out None. None at once if the drawing cannot be sent."""
+        with suppress(Exception):
+            return self._thread.submit(self._exchange, _pickled(drawing))
+        return None
 
     def close(self) -> None:
         with suppress(OSError), self.process:
@@ -88,10 +89,22 @@ def started() -> Iterator[DrawingProcess | None]:
             process.close()
 
 
-def begun(drawing: Drawing) -> Drawing:
-    """A function that gives the same files. If there is a second process, that starts on them now."""
+def begun(drawings: Sequence[Drawing]) -> Callable[[], list[Files]]:
+    """Set any second process to work, and return a function that finishes the drawings.
+
+    That first draws what was not sent. It then takes drawings back from the end of the queue, while that is quicker.
+    """
     process = _current.get()
-    return process.begin(drawing) if process else drawing
+    futures = {at: future for at, one in enumerate(drawings) if process and (future := process.begin(one))}
+
+    def finish() -> list[Files]:
+        files = {at: one() for at, one in enumerate(drawings) if at not in futures}
+        for ahead, (at, future) in reversed(list(enumerate(futures.items()))):
+            is_taken_back = (ahead >= LOADING or "matplotlib.figure" in sys.modules) and future.cancel()
+            files[at] = (None if is_taken_back else future.result()) or drawings[at]()
+        return [files[at] for at in range(len(drawings))]
+
+    return finish
 
 
 class _Message(io.BytesIO):
