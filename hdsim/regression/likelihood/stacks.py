@@ -29,9 +29,9 @@ class Stacks(NamedTuple):
     time: Floats
     ranking: Ints
 
-    def replicate(self, index: int) -> "Stacks":
-        """One replicate, as stacks of one."""
-        return Stacks._make(stack[[min(index, len(stack) - 1)]] for stack in self)
+    def replicates(self, indices: Ints) -> "Stacks":
+        """Some of the replicates. What all share is not copied."""
+        return Stacks._make(stack[indices] if len(stack) > 1 else stack for stack in self)
 
 
 def _per_row(name: str, values: Any, rows: Any, n: int) -> Floats:

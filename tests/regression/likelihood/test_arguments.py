@@ -32,6 +32,26 @@ def test_a_replicate_has_the_same_bits_alone_as_in_a_batch(kind, shared, n, p):
 
 
 @each_kind
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_replicates_that_are_refitted_together_keep_their_own_bits_and_causes(kind, is_shared, monkeypatch):
+    X, responses = draw(kind, batch=(12,), n=31, p=5, strength=2, binary=1)
+    X[..., 2] = X[..., 1] + 1e-4 * X[..., 2]
+    X[3, :, 2], X[6, :, 3] = X[3, :, 1], 0
+    X, options = X[:1] if is_shared else X, {"weights": np.arange(31) % 7, "on_failure": "nan"}
+    alone = [fit(kind, X[r % len(X)], [one[r] for one in responses], **options) for r in range(12)]
+    factorised, qr = [], np.linalg.qr
+    monkeypatch.setattr(np.linalg, "qr", lambda designs: factorised.append(len(designs)) or qr(designs))
+    together = fit(kind, X, responses, **options)
+    assert factorised == ([1] * 12 if kind == "cox" else [len(X)])
+    assert (together.failure == "").any()
+    assert [cause.startswith("dependent") for cause in together.failure[[3, 6]]] == [not is_shared] * 2
+    for r, one in enumerate(alone):
+        assert one.failure == together.failure[r]
+        assert one.coefficients.tobytes() == together.coefficients[r].tobytes()
+        assert one.covariance.tobytes() == together.covariance[r].tobytes()
+
+
+@each_kind
 def test_leading_axes_broadcast(kind):
     X, responses = draw(kind, batch=(2, 1))
     weights = np.random.default_rng(0).uniform(1, 2, (3, 80))
