@@ -87,7 +87,7 @@ def draw(
 
     For each array, `layout` has its rule, the observations in a resample, the numbers in each, where it starts in a
     row of `values`, and where it ends in a resample. Each pick is among so many `choices`. The first row of
-    `positions` is 0, 1, 2..., and the second is spare.
+    `positions` is 0, 1, 2... if some observation is a row, and the second is spare.
     """
     places = room.size // layout[-1, -1]
     for j in range(len(layout)):
@@ -161,10 +161,13 @@ class Draws:
             layout[j] = rule, size, width, offset, self.numbers
             offset += n * width
         longest = max(shape[0] for shape in shapes)
+        is_random, has_rows = bool(layout[:, 0].max() >= REPLACE), bool(layout[:, 2].max() > 1)
         self.group = max(PICKS // (2 * longest) * 2, 1)  # The most resamples that `draw` makes at once.
-        length = self.group * longest
-        choices, positions = aligned(count, length), aligned(2, length).view(np.uint64)
-        picks, positions[0, :longest] = aligned(1, length)[0].view(np.uint32), np.arange(longest)
+        # A jackknife of k samples has k of these, so none takes room that its rules leave unused.
+        drawn, spaced = (self.group * longest * is_used for is_used in (is_random, is_random or has_rows))
+        choices, positions = aligned(count, drawn), aligned(2, spaced).view(np.uint64)
+        picks = aligned(1, (drawn + 1) // 2)[0].view(np.uint32)
+        positions[0, : longest * has_rows] = np.arange(longest * has_rows)
         for j, (rule, n) in enumerate(layout[:, :2].tolist()):
             if rule >= REPLACE:
                 among = np.arange(1, n + 1) if rule == SHUFFLE else n if rule == REPLACE else 2

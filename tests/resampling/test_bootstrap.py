@@ -279,3 +279,14 @@ def test_a_statistic_or_an_error_that_mixes_resamples_is_refused():
         bootstrap(data, lambda x: x.mean(axis=1) / x.std(), rng=rng)
     with pytest.raises(InputError, match="se: its value on one resample depends"):
         bootstrap(data, np.mean, se=lambda x: x.std(axis=1) / len(x) ** 0.5, interval="studentised", rng=rng)
+
+
+def test_the_jackknives_of_many_small_samples_take_little_memory():
+    samples = tuple(rng(0).random((60, 5)))
+    run = partial(bootstrap, samples, lambda *groups: groups[0].mean(axis=1), rng=rng(0))
+    run()
+    tracemalloc.start()
+    found = run()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found["lower"] < found["upper"] and peak < 10**7
