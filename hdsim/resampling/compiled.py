@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import time
 from typing import Any
 
 import numba
@@ -15,6 +16,9 @@ from .draws import Draws, Piece, draw
 from .tails import Tails, tally
 
 BETWEEN_LOOKS = 8  # A replicate that may stop draws at most so many resamples at a time.
+# Python sees Ctrl-C only between calls of the loop. The first call draws so many numbers, and one that ends within
+# so many seconds lets the next draw several times more.
+FIRST_CALL, QUICK, GROWTH = 2**16, 0.02, 8
 
 
 def is_compiled(function: Any) -> bool:
@@ -41,19 +45,26 @@ def _loop(function: Any, build: object) -> Any:
 
     def loop(
         arrays: Any, room: Any, pieces: Any, fixed: Any, wanted: Any, tails: Any, out: Floats, flat: Floats
-    ) -> None:
-        (rows, start, count), (ties, enough, counts), group = wanted, tails, len(pieces[0][0])
+    ) -> tuple[int, int]:
+        """Go on from a row and a resample until the allowance of resamples is spent, and return the next such pair."""
+        rows, start, count, top, done, allowance = wanted
+        (ties, enough, counts), group = tails, len(pieces[0][0])
         # A call with *arrays would count the references to each of them, which takes a twentieth of the time.
         layout, values, keys, choices, picks, positions = arrays
         is_counting = len(counts) > 0  # Then the values are not kept.
-        for r in range(len(rows)):
-            for low in range(0, count, group):
+        for r in range(top, len(rows)):
+            for low in range(done, count, group):
+                if allowance <= 0:
+                    return r, low
+                allowance -= group
                 size, at = min(group, count - low), 0 if is_counting else r * count + low
                 draw(layout, values, keys, choices, picks, positions, rows[r], start + low, size, room, 0)
                 for b in range(size):
                     out[at + b] = function(*(_row(pieces, b) + fixed))
                 if is_counting and tally(flat, size, rows[r], ties, enough, counts):
                     break
+            done = 0
+        return len(rows), 0
 
     return numba.njit(loop)
 
@@ -77,12 +88,22 @@ class ResampleLoop:
             raise InputError(f"{name} must return real numbers, not {type(result).__name__}")
         self._fixed, self._shape = bound.args[len(pieces) :], np.shape(result)
         self._loop = _loop(function, next(iter(function.overloads.values())).entry_point)
+        self._numbers = FIRST_CALL
 
     def _run(
         self, draws: Draws, group: int, wanted: tuple[Ints, int, int], tails: Tails, out: Floats
     ) -> None:
         room, pieces = draws.room(group)
-        self._loop(draws.arrays, room, tuple(pieces), self._fixed, wanted, tuple(tails), out, out.reshape(-1))
+        given, results = (
+            (draws.arrays, room, tuple(pieces), self._fixed),
+            (tuple(tails), out, out.reshape(-1)),
+        )
+        top = done = 0
+        while top < len(wanted[0]):
+            allowance, began = self._numbers // draws.numbers + 1, time.perf_counter()
+            top, done = self._loop(*given, (*wanted, top, done, allowance), *results)
+            if top < len(wanted[0]) and time.perf_counter() - began < QUICK:
+                self._numbers *= GROWTH
 
     def on(self, draws: Draws, rows: Ints, start: int, count: int) -> Floats:
         """The values on `count` resamples from `start`, with the shape (rows, count, ...)."""

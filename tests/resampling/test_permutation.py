@@ -1,6 +1,9 @@
 """Permutation tests against SciPy's complete enumeration, and the early stop against the full test."""
 
+import _thread
 import math
+import signal
+import threading
 from functools import partial
 
 import numba
@@ -156,6 +159,26 @@ def test_a_compiled_statistic_stops_at_the_same_permutation(permute, n, permutat
         plain = run(lambda x, y: np.where(x[:, 0] > 1, np.nan, x[:, 0] * y[:, -1]), rng=rng(0))
         np.testing.assert_equal(run(first_product, rng=rng(0)), plain)
         assert np.isfinite(plain["pvalue"]).sum() > 15
+
+
+def test_ctrl_c_stops_a_compiled_statistic(request):
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores the signal.
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, usual))
+
+    @numba.njit
+    def counted(x, calls):
+        calls[0] += 1
+        return np.sin(x).sum()
+
+    calls, x = np.zeros(1, np.int64), rng(0).normal(size=(2, 20))
+    run = partial(permutation_test, x, partial(counted, calls=calls), rng=rng(0))
+    run()
+    timer = threading.Timer(0.05, _thread.interrupt_main)
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        run(permutations=10**7)
+        timer.join()
+    assert 2000 < calls[0] < 2 * 10**7
 
 
 def test_whole_rows_are_permuted():
