@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -156,7 +156,7 @@ def write_report(
         if asked:
             add_rows("performance.csv", tidy(asked.estimates, "value", counts))
     shown = [item for item in items if not isinstance(item, Claim | Palette | Journal)]
-    drawn = dict(zip(figures, finish(), strict=True))
+    drawn = iter(finish())
     sections = [_section(item, files, drawn, journal) for item in shown]
     claims = [item for item in items if isinstance(item, Claim)]
     if claims:
@@ -228,8 +228,8 @@ def _journal(items: list[Item]) -> Journal:
     return journals.pop() if journals else Journal()
 
 
-def _section(item: Item, files: Files, drawn: dict[Figure, aside.Files], journal: Journal) -> dict[str, Any]:
-    """Add an item's files, and return what a page needs to show it."""
+def _section(item: Item, files: Files, drawn: Iterator[aside.Files], journal: Journal) -> dict[str, Any]:
+    """Add an item's files, and return what a page needs to show it. `drawn` has each figure's in turn."""
     if isinstance(item, Section):
         return {"kind": "heading", "heading": asdict(item)}
     if isinstance(item, Text):
@@ -240,7 +240,7 @@ def _section(item: Item, files: Files, drawn: dict[Figure, aside.Files], journal
         return {"kind": "table", "stem": stem, **item.grid(PAGE_ROWS)}
     if isinstance(item, Figure):
         stem = free_stem("figures/", item.name, "figure", files)
-        rendered = drawn[item]
+        rendered = next(drawn)
         files |= {f"{stem}.{kind}": content for kind, content in rendered.items()}
         pixels = (int.from_bytes(rendered["png"][at : at + 4]) for at in (16, 20))  # PNG's header.
         width, height = (count * DPI // PRINT_DPI if journal.width else count for count in pixels)

@@ -69,6 +69,79 @@ def test_a_small_run_loads_little_and_writes_the_usual_report(folder, monkeypatc
     assert report == {path: path.read_bytes() for path in report}
 
 
+def add(folder, code):
+    (folder.path / "mine.py").write_text(STUDY + code)
+
+
+def customise_site(folder, code):
+    (site := folder.path.parent / "site").mkdir()
+    (site / "sitecustomize.py").write_text(code)
+    folder.environment["PYTHONPATH"] = str(site)
+
+
+def test_what_the_user_changes_in_matplotlib_reaches_the_figures(folder):
+    add(folder, "import matplotlib\nmatplotlib.rcParamsDefault['font.family'] = ['serif']")
+    folder.hdsim("run", "study.yaml", "replicates=10", "output=out")
+    assert b"DejaVuSerif" in (folder.path / "out" / "figures" / "estimate.pdf").read_bytes()
+
+
+def test_what_matplotlib_logs_reaches_the_user(folder):
+    (folder.path / "matplotlibrc").write_text("no.such: 1")
+    assert "Bad key no.such" in folder.hdsim("run", "study.yaml", "replicates=10")
+
+
+@has_two_cores
+def test_the_second_process_draws_though_python_prints_as_it_starts(folder):
+    customise_site(folder, "print('Booting', end='', flush=True)")  # To pickle, B opens a long string.
+    assert said(folder.hdsim("run", "study.yaml", "replicates=10"), "loaded:") == []
+
+
+FORKS = """
+def forks(ds):
+    from hdsim import report
+    figure = report.lines("means", "", ds["estimate"], x="n")
+    report.write_report(ds, "before", [figure])
+    if not (child := os.fork()):
+        import signal
+        signal.alarm(60)
+        report.write_report(ds, "forked", [figure])
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+    yield figure
+"""
+
+
+@has_two_cores
+def test_a_fork_draws_its_own_figures(folder):
+    add(folder, FORKS)
+    folder.hdsim("run", "study.yaml", "replicates=10", "presenter=mine.forks", "output=out")
+    assert len({(folder.path / name / "figures/means.png").read_bytes() for name in ("forked", "out")}) == 1
+
+
+SWALLOWS = """
+import pathlib, sys, time
+
+class Finder:
+    def find_spec(self, name, *more):
+        if name == "matplotlib":
+            try:
+                pathlib.Path("loading").touch()
+                time.sleep(100)
+            except KeyboardInterrupt:
+                time.sleep(100)
+
+sys.meta_path.insert(0, Finder())
+"""
+
+
+@has_two_cores
+def test_the_command_ends_though_the_second_process_misses_its_signal(folder):
+    customise_site(folder, SWALLOWS)
+    add(folder, "import time\nwhile not os.path.exists('loading'): time.sleep(0.01)\nraise ValueError")
+    with folder.start("run", "study.yaml") as command:
+        assert command.wait(30) == 2
+
+
 @pytest.mark.parametrize(
     "words",
     [

@@ -1,7 +1,8 @@
 """A second process that loads Matplotlib while a command computes, and then draws the figures of its report.
 
 It only saves time. The command itself draws a figure that holds any code of the user's, and one on which the second
-process fails or warns. So errors and warnings arise where they always do. This module imports nothing heavy.
+process fails or warns. So errors and warnings arise where they always do. A command that has loaded Matplotlib draws
+all its figures, since the user's code may have changed that library. This module imports nothing heavy.
 """
 
 import atexit
@@ -15,7 +16,7 @@ import sys
 import types
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -29,6 +30,8 @@ UNUSED = ("dask", "mpl_toolkits")  # xarray and Matplotlib load these if they ca
 MOST_BYTES = 2**24  # A figure that holds more is not worth copying.
 LOADING = 4  # To load Matplotlib and draw one figure takes as long as to draw so many.
 START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+# The second process says this before it listens and before it answers. A `sitecustomize` may print anything else.
+CUE = b"hdsim: over to you\n"
 
 Files = dict[str, bytes]
 Drawing = Callable[[], Files]
@@ -48,11 +51,18 @@ class DrawingProcess:
         from concurrent.futures import ThreadPoolExecutor
 
         self._thread = ThreadPoolExecutor(1)
+        self._owner = os.getpid()
+
+    def _await_cue(self) -> None:
+        if not any(line.endswith(CUE) for line in self.process.stdout):
+            raise EOFError
 
     def _exchange(self, message: bytes) -> Any:
         try:
+            self._await_cue()
             pickle.dump(message, self.process.stdin)
             self.process.stdin.flush()
+            self._await_cue()
             return pickle.load(self.process.stdout)
         except Exception:
             self.process.kill()  # It is out of step, if it is not gone.
@@ -60,8 +70,9 @@ class DrawingProcess:
 
     def begin(self, drawing: Drawing) -> Any:
         """The future of its files, which may turn out None. None at once if the drawing cannot be sent."""
-        with suppress(Exception):
-            return self._thread.submit(self._exchange, _pickled(drawing))
+        if os.getpid() == self._owner:  # A fork shares the pipes, and could be handed another's figure.
+            with suppress(Exception):
+                return self._thread.submit(self._exchange, _pickled(drawing))
         return None
 
     def close(self) -> None:
@@ -94,7 +105,7 @@ def begun(drawings: Sequence[Drawing]) -> Callable[[], list[Files]]:
 
     That first draws what was not sent. It then takes drawings back from the end of the queue, while that is quicker.
     """
-    process = _current.get()
+    process = None if "matplotlib" in sys.modules else _current.get()
     futures = {at: future for at, one in enumerate(drawings) if process and (future := process.begin(one))}
 
     def finish() -> list[Files]:
@@ -114,36 +125,70 @@ class _Message(io.BytesIO):
         return super().write(part)
 
 
+def _home(value: Any) -> object:
+    """The name of the module that a thing comes from."""
+    if isinstance(value, types.FunctionType):  # `functools.wraps` gives it the `__module__` of another.
+        return value.__globals__.get("__name__")
+    if isinstance(value, types.ModuleType):
+        return value.__name__
+    return getattr(value, "__module__", type(value).__module__)
+
+
 def _pickled(drawing: Drawing) -> bytes:
     import cloudpickle
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, value: Any) -> Any:
-            is_module = isinstance(value, types.ModuleType)
-            home = value.__name__ if is_module else getattr(value, "__module__", type(value).__module__)
-            if not any(f"{home}.".startswith(f"{name}.") for name in KNOWN):
-                raise pickle.PicklingError(home)
+            if not any(f"{_home(value)}.".startswith(f"{name}.") for name in KNOWN):
+                raise pickle.PicklingError("it may be the user's")
             return super().reducer_override(value)
 
     Pickler(file := _Message()).dump(drawing)
     return file.getvalue()
 
 
-def serve() -> None:
-    """Be the second process, until the command ends it or is gone. Either is an exception, which no one sees."""
-    # Matplotlib must free the lock on its cache of fonts, and delete any temporary folder. The rest can be skipped.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    atexit.register(os._exit, 0)
+def _stop(number: int, frame: types.FrameType | None) -> None:
+    """Unwind, so that Matplotlib frees the lock on its cache of fonts and deletes any temporary folder."""
+    signal.signal(number, signal.SIG_IGN)
+    if sys.platform != "win32":
+        signal.alarm(1)  # A finaliser would swallow the exception, and the command waits for this process.
+    raise KeyboardInterrupt
+
+
+def _quietly(drawing: Drawing) -> Files | None:
+    """Its files, unless it fails, warns or logs."""
+    with suppress(Exception), redirect_stderr(io.StringIO()) as said:
+        files = drawing()
+        return None if said.tell() else files
+    return None
+
+
+def _first_drawing() -> Files:
+    """Load the libraries and the fonts."""
     sys.modules.update(dict.fromkeys(UNUSED))  # type: ignore[arg-type]
-    gc.disable()
+    warnings.filterwarnings("ignore", "Unable to import Axes3D")
     from . import figures, plots  # noqa: F401
 
-    figures.figure("", "", lambda ax: ax.plot([0, 1], "o-"), size=(1, 1)).render()  # This loads the fonts.
+    return figures.figure("", "", lambda ax: ax.plot([0, 1], "o-"), size=(1, 1)).render()
+
+
+def _say(content: bytes = b"") -> None:
+    sys.stdout.buffer.write(CUE + content)
+    sys.stdout.buffer.flush()
+
+
+def serve() -> None:
+    """Be the second process, until the command ends it or is gone. Either is an exception, which no one sees."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the command.
+    signal.signal(signal.SIGTERM, _stop)
+    atexit.register(os._exit, 0)  # Nothing need be done after Matplotlib's own tidying.
+    gc.disable()
+    if not _quietly(_first_drawing):  # The command will load Matplotlib, and the user will see why.
+        return
     gc.freeze()
     gc.enable()
+    warnings.simplefilter("always")  # The user's filters may show what Python's hide.
     while True:
-        message, files = pickle.load(sys.stdin.buffer), None
-        with suppress(Exception), warnings.catch_warnings(record=True) as caught:
-            files = pickle.loads(message)()
-        pickle.dump(None if caught else files, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        _say()
+        message = pickle.load(sys.stdin.buffer)
+        _say(pickle.dumps(_quietly(lambda: pickle.loads(message)())))  # noqa: B023
