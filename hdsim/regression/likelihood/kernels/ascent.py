@@ -35,6 +35,9 @@ from .secant import last_scale, remember, secant_step
 CONVERGED = 1e-9  # The last step's change of a predictor. It bounds the relative error of the information.
 ROUNDING = 1e-6  # Steps under this size that no longer shrink are rounding.
 OVERLAP = 1e-9  # A move against an observation under this share of the largest move counts as none.
+SMALL_STEP = (
+    2e-3  # After a step under this size, the last information serves for one that is to end under CONVERGED.
+)
 MOST_STEPS, MOST_CHEAP_STEPS, MOST_HALVINGS = 100, 25, 60
 
 
@@ -122,7 +125,8 @@ def maximise(
                 beta[j] -= step[j]
             combine(linear, columns, beta)
             is_clean = True
-        if iteration < cheap_steps and p < WIDE and not factorise_roughly(table, work):
+        is_current = 0 < size < SMALL_STEP
+        if iteration < cheap_steps and p < WIDE and not (is_current or factorise_roughly(table, work)):
             cheap_steps = 0
         is_exact = iteration >= cheap_steps
         is_secant = not is_exact and p >= WIDE

@@ -109,13 +109,15 @@ def fit_batch(
     order, bounds = borrowed(room[9])[0], borrowed(room[9])[1]
     work = Workspace(factor, square, scratch, vectors, rough)
     coefficients, covariances = borrowed(coefficients), borrowed(covariances)
-    is_shared = len(X) == 1 and len(weights) == 1 and family != COX
+    has_same_rows = len(weights) == 1 and family != COX
+    is_shared = has_same_rows and len(X) == 1
     used, groups, is_definite = 0, bounds[:1], False
     for r in range(len(outcomes)):
         beta, covariance = coefficients[r], covariances[r]
         beta.fill(0.0)
-        if r == 0 or not is_shared:
+        if r == 0 or not has_same_rows:
             used = rows_in_use(order, family, own(ranking, r), own(y, r), own(weights, r))
+        if r == 0 or not is_shared:
             load_design(columns, table, own(X, r), own(weights, r), order[:used])
             load_rough(rough, columns)
         if family != COX:
