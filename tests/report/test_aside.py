@@ -17,7 +17,7 @@ DS["se"] = 0.7 + 0.2 * DS["hit"]
 ONE = DS.isel(n=0, law=0)
 plot = partial(report.lines, "", "", DS["x"].isel(law=0), x="n")
 STANDARD = [
-    report.lines("", "", DS["x"], x="n", logx=True, theory={"zero": 0}, ylabel=report.tex(r"\beta")),
+    report.lines("", "", DS["x"], x="n", logx=True, theory={"zero": 0}),
     report.heatmap("", "", DS["hit"], x="n", y="law"),
     report.histogram("", "", ONE["x"], hue="method"),
     report.lollipop("", "", ONE["x"], target=0),

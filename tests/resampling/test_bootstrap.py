@@ -125,7 +125,11 @@ def test_rows_of_a_matrix_and_a_vector_of_statistics(interval):
     design, y = np.stack([np.ones((3, 25)), rng(3).normal(size=(3, 25))], axis=2), rng(4).normal(size=(3, 25))
     run = partial(bootstrap, interval=interval, paired=True, resamples=199)
     both = run({"X": design, "y": y}, slopes, rng=rng(0))
-    one = run((design[..., 1], y), lambda x, y: stats.linregress(x, y, axis=1).slope, rng=rng(0))
+    one = run(
+        (design[..., 1], y),
+        lambda x, y: np.array([stats.linregress(*pair).slope for pair in zip(x, y, strict=True)]),
+        rng=rng(0),
+    )
     for name in one:
         assert both[name].shape == (3, 2)
         assert both[name][:, 1] == pytest.approx(one[name])
