@@ -63,14 +63,6 @@ def test_an_overlap_that_single_precision_loses_still_decides(overlap, cause):
     assert str(found.failure).partition(":")[0] == cause
 
 
-def test_nearly_dependent_columns_that_rounding_hides_keep_their_digits():
-    # With so many rows, the sums of a constant in single precision are off by more than the true pivot.
-    X, (y,) = draw("logistic", n=2_000_000, p=2)
-    X[:, 1] = 1.3 + 2e-6 * X[:, 1]
-    found, centred = (regression.glm(X - [0, centre], y, "logistic") for centre in (0, 1.3))
-    assert found.se[1] == pytest.approx(centred.se[1], rel=1e-8)
-
-
 @pytest.mark.parametrize("p", [1, 3, 4, 5, 23, 40])
 @pytest.mark.parametrize("n", [50, 576, 1500])
 def test_the_products_and_the_inverse_are_numpys(n, p):

@@ -1,7 +1,6 @@
 """Arithmetic along the columns of a design, written so that the compiler can use vector instructions."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -28,49 +27,49 @@ def exp(x: float) -> float:
     return 0.0 if x < -708.0 else total if x <= 709.0 else np.inf
 
 
-@kernel(forceinline=True)
-def _sums(target: Floats, row: int, e: int, f: int, g: int, h: int, kind: Any, low: int) -> tuple[float, ...]:
-    """Four entries as the spans before `low` left them."""
-    if not low:
-        return kind(0), kind(0), kind(0), kind(0)
-    return kind(target[row, e]), kind(target[row, f]), kind(target[row, g]), kind(target[row, h])
+@kernel(fastmath=REORDER)
+def _tiles(target: Floats, columns: Floats, weights: Floats, start: np.uint64, end: np.uint64) -> None:
+    """`gram` of some rows, in tiles of four by four. A tile at the edge repeats a column."""
+    last, zero = len(columns) - 1, columns.dtype.type(0)
+    for a in range(0, last + 1, 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        for e in range(0, a + 1, 4):
+            f, g, h = min(e + 1, last), min(e + 2, last), min(e + 3, last)
+            ae = af = ag = ah = be = bf = bg = bh = ce = cf = cg = ch = de = df = dg = dh = zero
+            for i in range(start, end):
+                weight = weights[i]
+                w, x, y, z = columns[e, i], columns[f, i], columns[g, i], columns[h, i]
+                left = weight * columns[a, i]
+                ae, af, ag, ah = ae + left * w, af + left * x, ag + left * y, ah + left * z
+                left = weight * columns[b, i]
+                be, bf, bg, bh = be + left * w, bf + left * x, bg + left * y, bh + left * z
+                left = weight * columns[c, i]
+                ce, cf, cg, ch = ce + left * w, cf + left * x, cg + left * y, ch + left * z
+                left = weight * columns[d, i]
+                de, df, dg, dh = de + left * w, df + left * x, dg + left * y, dh + left * z
+            target[a, e], target[a, f], target[a, g], target[a, h] = ae, af, ag, ah
+            target[b, e], target[b, f], target[b, g], target[b, h] = be, bf, bg, bh
+            target[c, e], target[c, f], target[c, g], target[c, h] = ce, cf, cg, ch
+            target[d, e], target[d, f], target[d, g], target[d, h] = de, df, dg, dh
 
 
 @kernel(fastmath=REORDER)
 def gram(target: Floats, columns: Floats, weights: Floats) -> None:
     """The lower triangle of X' diag(weights) X, in the precision of X.
 
-    It is made in tiles of four by four, and a tile at the edge repeats a column. The rows are taken in spans, so that
-    the left columns of a tile stay in the cache.
+    Many rows are taken in spans, so that the left columns of a tile stay in the cache.
     """
-    last, n, kind = len(columns) - 1, columns.shape[1], columns.dtype.type
+    p, n = columns.shape
     spans = n * columns.itemsize // SPAN_BYTES + 1
-    length = (n // (spans * LANES) + 1) * LANES
-    for low in range(0, n, length):
-        start, end = np.uint64(low), np.uint64(min(low + length, n))
-        for a in range(0, last + 1, 4):
-            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-            for e in range(0, a + 1, 4):
-                f, g, h = min(e + 1, last), min(e + 2, last), min(e + 3, last)
-                ae, af, ag, ah = _sums(target, a, e, f, g, h, kind, low)
-                be, bf, bg, bh = _sums(target, b, e, f, g, h, kind, low)
-                ce, cf, cg, ch = _sums(target, c, e, f, g, h, kind, low)
-                de, df, dg, dh = _sums(target, d, e, f, g, h, kind, low)
-                for i in range(start, end):
-                    weight = weights[i]
-                    w, x, y, z = columns[e, i], columns[f, i], columns[g, i], columns[h, i]
-                    left = weight * columns[a, i]
-                    ae, af, ag, ah = ae + left * w, af + left * x, ag + left * y, ah + left * z
-                    left = weight * columns[b, i]
-                    be, bf, bg, bh = be + left * w, bf + left * x, bg + left * y, bh + left * z
-                    left = weight * columns[c, i]
-                    ce, cf, cg, ch = ce + left * w, cf + left * x, cg + left * y, ch + left * z
-                    left = weight * columns[d, i]
-                    de, df, dg, dh = de + left * w, df + left * x, dg + left * y, dh + left * z
-                target[a, e], target[a, f], target[a, g], target[a, h] = ae, af, ag, ah
-                target[b, e], target[b, f], target[b, g], target[b, h] = be, bf, bg, bh
-                target[c, e], target[c, f], target[c, g], target[c, h] = ce, cf, cg, ch
-                target[d, e], target[d, f], target[d, g], target[d, h] = de, df, dg, dh
+    length = n if spans == 1 else (n // (spans * LANES) + 1) * LANES
+    _tiles(target, columns, weights, np.uint64(0), np.uint64(length))
+    if spans > 1:
+        part = np.empty((p, p))
+        for low in range(length, n, length):
+            _tiles(part, columns, weights, np.uint64(low), np.uint64(min(low + length, n)))
+            for j in range(p):
+                for k in range(j + 1):
+                    target[j, k] += part[j, k]
 
 
 @kernel(fastmath=REORDER)
