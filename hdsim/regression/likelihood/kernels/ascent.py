@@ -35,9 +35,7 @@ from .secant import last_scale, remember, secant_step
 CONVERGED = 1e-9  # The last step's change of a predictor. It bounds the relative error of the information.
 ROUNDING = 1e-6  # Steps under this size that no longer shrink are rounding.
 OVERLAP = 1e-9  # A move against an observation under this share of the largest move counts as none.
-SMALL_STEP = (
-    2e-3  # After a step under this size, the last information serves for one that is to end under CONVERGED.
-)
+SMALL_STEP = 2e-3  # After a step under this size, the last information serves for the next cheap step.
 MOST_STEPS, MOST_CHEAP_STEPS, MOST_HALVINGS = 100, 25, 60
 
 
