@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import Floats, Ints
+from ..checks import Bools, Floats, Ints
 from ..jit import kernel
 
 BELOW, ABOVE, UNDEFINED, DONE = range(4)
@@ -23,8 +23,9 @@ class Tails(NamedTuple):
 
     def add(self, values: Floats, rows: Ints) -> Ints:
         """Count a row of values for each of the replicates, and return those that are still open."""
-        _tally_rows(values, rows, *self)
-        return rows[(self.counts[rows, :2] < self.enough).any(axis=1)]
+        is_open = np.empty(len(rows), np.bool_)
+        _tally_rows(values, rows, *self, is_open)
+        return rows[is_open]
 
 
 @kernel
@@ -45,6 +46,6 @@ def tally(values: Floats, count: int, row: int, ties: Floats, enough: Ints, coun
 
 
 @kernel
-def _tally_rows(values: Floats, rows: Ints, ties: Floats, enough: Ints, counts: Ints) -> None:
+def _tally_rows(values: Floats, rows: Ints, ties: Floats, enough: Ints, counts: Ints, is_open: Bools) -> None:
     for r in range(len(rows)):
-        tally(values[r], values.shape[1], rows[r], ties, enough, counts)
+        is_open[r] = not tally(values[r], values.shape[1], rows[r], ties, enough, counts)

@@ -50,7 +50,7 @@ def _own_hydra() -> Iterator[None]:
             Singleton.set_state({**state, "instances": theirs})
 
 
-def _composed(name: str, choices: Sequence[str], *plugins: type) -> tuple[Document, Document]:
+def _composed(name: str, choices: Sequence[str], plugins: Sequence[type]) -> tuple[Document, Document]:
     """A config, and the choice that was made in each of its groups."""
     from hydra import compose, initialize_config_module
     from hydra.core.plugins import Plugins
@@ -70,7 +70,7 @@ def settings(backend: str) -> Document:
     """conf/config.yaml with one of the shipped backends, as Hydra would compose it."""
     folder = reading.package_folder(SHIPPED)
     content = {key: value for key, value in reading.read(folder / "config.yaml").items() if key != "defaults"}
-    return {"backend": reading.read(folder / "backend" / f"{backend}.yaml"), **content}
+    return {"backend": reading.read(options([folder], "backend")[backend]), **content}
 
 
 class _Files:
@@ -166,7 +166,7 @@ def compose(
 
     files = _Files(name, content, folders)
     try:
-        composed, chosen = _composed(name, choices, *_plugins(files))
+        composed, chosen = _composed(name, choices, _plugins(files))
     except InputError:
         raise
     except MissingConfigException as error:

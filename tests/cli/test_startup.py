@@ -164,7 +164,7 @@ def test_the_second_process_leaves_nothing_where_matplotlib_has_no_folder(folder
 
 @has_two_cores
 def test_the_second_process_ends_when_the_command_is_killed(folder):
-    (folder.path / "mine.py").write_text(f"{STUDY}\nsys.stdout.flush()\nimport time; time.sleep(100)")
+    add(folder, "sys.stdout.flush()\nimport time; time.sleep(100)")
     with folder.start("run", "study.yaml") as command:
         [second] = said(command.stdout.readline(), "children:")
         watched = psutil.Process(int(second))

@@ -103,9 +103,10 @@ def _settle(family: int, some: Stacks, count: int, is_sandwich: bool) -> Solutio
 def solve(family: int, stacks: Stacks, count: int, is_sandwich: bool) -> Solution:
     """Fit `count` replicates. The numbers of one whose outcome is not FITTED mean nothing."""
     coefficients, covariances, outcomes = _run(family, stacks, count, is_sandwich, WELL_CONDITIONED)
-    unsettled, is_alike = np.flatnonzero(outcomes >= UNDECIDED), family != COX and len(stacks.weights) == 1
+    unsettled = np.flatnonzero(outcomes >= UNDECIDED)
+    has_same_rows = len(stacks.weights) == 1 and family != COX
     size = stacks.X.shape[1] if len(stacks.X) == 1 else stacks.X[0].size
-    for top in range(0, len(unsettled), height := max(is_alike * TOGETHER // size, 1)):
+    for top in range(0, len(unsettled), height := max(has_same_rows * TOGETHER // size, 1)):
         some = unsettled[top : top + height]
         settled = _settle(family, stacks.replicates(some), len(some), is_sandwich)
         coefficients[some], covariances[some], outcomes[some] = settled

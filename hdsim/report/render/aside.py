@@ -87,6 +87,7 @@ _current: ContextVar[DrawingProcess | None] = ContextVar("current", default=None
 @contextmanager
 def started() -> Iterator[DrawingProcess | None]:
     """Keep a second process during this block, if there is a core for it and the system allows one."""
+    # The engine's `usable_cores` also knows a container's quota, but would first load joblib and NumPy.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     process = None
     with suppress(OSError):

@@ -136,7 +136,8 @@ def fit_batch(
         if not is_definite:
             outcomes[r] = ILL_CONDITIONED
             continue
-        if is_rough and p >= WIDE:
+        is_rough &= p >= WIDE  # A narrow design takes only its information from the rough columns.
+        if is_rough:
             start_roughly(beta, table, work)
         elif family != COX:
             _least_squares_step(columns, table, factor, beta, vectors[0])
@@ -153,7 +154,7 @@ def fit_batch(
         elif family == FIRTH:
             outcomes[r] = maximise_penalised(columns, table, groups, beta, work, pairs)
         else:
-            outcomes[r] = maximise(family, columns, table, groups, beta, work, pairs, is_rough and p >= WIDE)
+            outcomes[r] = maximise(family, columns, table, groups, beta, work, pairs, is_rough)
         if outcomes[r] != FITTED:
             continue
         if is_new:
